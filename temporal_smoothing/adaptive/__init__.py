@@ -1,0 +1,1 @@
+"""The default filter: it decides for each pixel how far to trust history."""

@@ -1,0 +1,59 @@
+"""How kernels are compiled and spread over threads.
+
+Kernels release the GIL and run on plain Python threads. Unlike numba's own `parallel`, those
+sleep when idle, belong to one smoother, and cannot abort when two smoothers run at once.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Not "nnan" or "ninf": NaN marks scores that carry no evidence.
+_FAST_MATH = {"arcp", "contract", "nsz", "reassoc"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+_MOST_DEFAULT_THREADS = 4  # beyond this, memory bandwidth is the limit
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It does not check bounds: its caller must."""
+    compiled = njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # with no writable folder, compile at each start
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a per-pixel function into each kernel that calls it."""
+    return cast(Function, njit(inline="always", **_OPTIONS)(function))
+
+
+class Workers:
+    """The calling thread and `threads - 1` more; 0 means one for each core, up to four."""
+
+    def __init__(self, threads: int = 0) -> None:
+        self.threads = threads or min(os.cpu_count() or 1, _MOST_DEFAULT_THREADS)
+        self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "temporal_smoothing")
+
+    def together(self, *jobs: Callable[[], Any]) -> list[Any]:
+        """Run the jobs side by side and return their results. A job must not use these workers."""
+        if self.threads == 1:
+            return [job() for job in jobs]
+        others = [self._pool.submit(job) for job in jobs[1:]]
+        try:
+            first = jobs[0]()
+        finally:
+            wait(others)
+        return [first, *(other.result() for other in others)]
+
+    def in_bands(self, job: Callable[..., Any], rows: int, *arguments: Any) -> list[Any]:
+        """Call `job(top, bottom, *arguments)` on bands that cover `range(rows)`."""
+        edges = [rows * band // self.threads for band in range(self.threads + 1)]
+        return self.together(*(partial(job, *band, *arguments) for band in pairwise(edges)))

@@ -1,0 +1,1 @@
+"""Fits the metric and every other shipped weight."""
