@@ -1,0 +1,105 @@
+"""Which axis of the scores is which, and where their grid lies on the image."""
+
+from dataclasses import dataclass
+from math import isfinite, log
+
+import numpy as np
+
+from temporal_smoothing.errors import InputError
+from temporal_smoothing.frame import Shape, check_size
+
+Region = tuple[float, float, float, float]  # left, top, width and height, in the image's pixels
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Moves arrays between the scores' own grid and one that covers the image exactly."""
+
+    own: Shape
+    covering: Shape
+    offset: Shape  # of the own grid's first cell, within the covering grid
+
+    @classmethod
+    def of(cls, grid: Shape, image: Shape, fit: str, region: Region | None) -> "Placement":
+        left, top, width, height = region or _fitted_region(grid, image, fit)
+        overlaps = -width < left < image[1] and -height < top < image[0]
+        if not (overlaps and min(width, height) >= 1 and isfinite(width + height)):
+            raise InputError(
+                f"The scores' region {region} misses the {image[1]}x{image[0]} image: "
+                "give left, top, width and height in the image's pixels."
+            )
+        down, across = grid[0] / height, grid[1] / width
+        covering = max(round(image[0] * down), 1), max(round(image[1] * across), 1)
+        check_size("image at the scores' resolution", *covering)
+        return cls(grid, covering, (round(top * down), round(left * across)))
+
+    def to_covering(self, array: np.ndarray, padding: float) -> np.ndarray:
+        return _pasted(array, self.offset, self.covering, padding)
+
+    def to_own(self, array: np.ndarray, padding: float) -> np.ndarray:
+        return _pasted(array, (-self.offset[0], -self.offset[1]), self.own, padding)
+
+
+def classes_last(values: np.ndarray, covered: tuple[float, float], classes: int) -> np.ndarray:
+    """The scores as rows x columns x channels; `covered` is the shape of what they show."""
+    if values.ndim == 4 and len(values) == 1:
+        values = values[0]
+    if values.ndim not in (2, 3) or values.size == 0:
+        raise InputError(
+            f"The scores have shape {values.shape}: pass one frame's rows x columns x classes, "
+            "or a label image."
+        )
+    if values.ndim == 2:
+        return values[..., None]
+
+    readings = [values, values.transpose(1, 2, 0)]
+    for clue in (
+        lambda rows, columns, _: (rows, columns) == covered,
+        lambda _rows, _columns, channels: channels in (classes, 1),
+        lambda rows, columns, _: _same_aspect((rows, columns), covered),
+        lambda rows, columns, _: abs(log(columns / rows * covered[0] / covered[1])) < log(2),
+        lambda rows, columns, channels: 3 * channels <= min(rows, columns),
+    ):
+        fitting = [reading for reading in readings if clue(*reading.shape)]
+        if len(fitting) == 1:
+            return fitting[0]
+    if classes or len(set(values.shape)) == 1:
+        return values
+    raise InputError(
+        f"Scores of shape {values.shape} could have their classes first or last: set classes."
+    )
+
+
+def _same_aspect(grid: Shape, image: tuple[float, float]) -> bool:
+    """Whether one stride, with each side rounded either way, could give this grid."""
+    strides = [
+        (side / (cells + 1), side / max(cells - 1, 1e-9))
+        for side, cells in zip(image, grid, strict=True)
+    ]
+    return max(least for least, _ in strides) <= min(most for _, most in strides)
+
+
+def _fitted_region(grid: Shape, image: Shape, fit: str) -> Region:
+    rows, columns = image
+    if fit == "stretch" or _same_aspect(grid, image):
+        return 0, 0, columns, rows
+    if fit == "letterbox":
+        stride = max(rows / grid[0], columns / grid[1])
+        width, height = grid[1] * stride, grid[0] * stride
+        return (columns - width) / 2, (rows - height) / 2, width, height
+    raise InputError(
+        f"The scores are {grid[1]}x{grid[0]} and the image is {columns}x{rows}, another aspect "
+        "ratio: set fit to stretch or letterbox, as the classifier resizes."
+    )
+
+
+def _pasted(array: np.ndarray, offset: Shape, shape: Shape, padding: float) -> np.ndarray:
+    if offset == (0, 0) and array.shape[:2] == shape:
+        return array
+    canvas = np.full(shape + array.shape[2:], padding, array.dtype)
+    top, left = offset
+    source = array[max(-top, 0) :, max(-left, 0) :]
+    target = canvas[max(top, 0) :, max(left, 0) :]
+    rows, columns = np.minimum(source.shape[:2], target.shape[:2])
+    target[:rows, :columns] = source[:rows, :columns]
+    return canvas
