@@ -1,0 +1,11 @@
+"""A rendered stereo street drive with exact labels, flow and disparity."""
+
+from pathlib import Path
+
+from temporal_smoothing.synthetic.drive import Drive, Frame
+from temporal_smoothing.synthetic.parts import CLASSES
+
+# A small ONNX segmenter of CLASSES, fitted on varied drives by `learning/classifiers.py`.
+CLASSIFIER = Path(__file__).with_name("classifier.onnx")
+
+__all__ = ["CLASSES", "CLASSIFIER", "Drive", "Frame"]

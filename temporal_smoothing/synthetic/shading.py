@@ -1,0 +1,249 @@
+"""Colours from surfaces: texture, sun, shadow, sky and haze.
+
+Apart from haze, a point has the same colour from every viewpoint, as flow and stereo assume.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from temporal_smoothing.compute import inlined, kernel
+from temporal_smoothing.synthetic.camera import Camera
+from temporal_smoothing.synthetic.parts import CYLINDER, SIGHT, Vector
+from temporal_smoothing.synthetic.raster import CURVED, FACES, SKY, rasterise
+from temporal_smoothing.synthetic.textures import Texture, look_up
+
+_SHADOW_SIDE = 768
+_SHADOW_TEXELS_A_METRE = 8.0
+_SHADOW_LIFT = 0.14  # metres off a surface, so that it does not shade itself
+_CLOUDS = int(Texture.CLOUDS)
+
+
+class Light(NamedTuple):
+    """Colours are BGR in 0..1."""
+
+    azimuth: float
+    elevation: float
+    sun: Vector
+    ambient: Vector
+    zenith: Vector
+    horizon: Vector
+    visibility: float  # metres at which haze takes half of the contrast
+
+
+def render(
+    parts: np.ndarray, poses: np.ndarray, textures: np.ndarray, light: Light, camera: Camera
+) -> np.ndarray:
+    """Float BGR in 0..1, from four samples a pixel."""
+    sun = _sun_camera(light, camera)
+    shadows, _ = rasterise(parts, sun.sees(poses), sun.size, sun.focal, perspective=False)
+    width, height = camera.size
+    seen = camera.sees(poses)
+    depth, surfaces = rasterise(parts, seen, (2 * width, 2 * height), 2 * camera.focal)
+    image = np.zeros((height, width, 3), np.float32)
+    view = (camera.focal, _as_tuples(camera.pose), _as_tuples(sun.sees(camera.pose)))
+    _shade(parts, seen, textures, light, view, shadows, depth, surfaces, image)
+    return image
+
+
+def _sun_camera(light: Light, camera: Camera) -> Camera:
+    """It covers what lies ahead, and moves by whole texels so that shadows do not crawl."""
+    size = (_SHADOW_SIDE, _SHADOW_SIDE)
+    angles = (light.azimuth + np.pi, -light.elevation, 0.0)
+    sun = Camera.at((0, 0, 0), angles, size, _SHADOW_TEXELS_A_METRE)
+    centre = sun.pose[:, :3].T @ (camera.pose @ (0, 0, 38, 1)) - (0, 0, 150)
+    return sun.moved(np.round(centre * sun.focal) / sun.focal)
+
+
+def _as_tuples(pose: np.ndarray) -> tuple:
+    """Its columns. Unlike an array's, a tuple's numbers stay in registers."""
+    return tuple(map(tuple, pose.T.tolist()))
+
+
+@kernel
+def _dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@kernel
+def _plus(a: Vector, b: Vector, scale: float) -> Vector:
+    return a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]
+
+
+@kernel
+def _times(a: Vector, scale: float) -> Vector:
+    return a[0] * scale, a[1] * scale, a[2] * scale
+
+
+@kernel
+def _mix(a: Vector, b: Vector, share: float) -> Vector:
+    return _plus(_times(a, 1 - share), b, share)
+
+
+@kernel
+def _rotate(axes: tuple, vector: Vector) -> Vector:
+    return _plus(_plus(_times(axes[0], vector[0]), axes[1], vector[1]), axes[2], vector[2])
+
+
+@kernel
+def _unrotate(axes: tuple, vector: Vector) -> Vector:
+    return _dot(axes[0], vector), _dot(axes[1], vector), _dot(axes[2], vector)
+
+
+@kernel
+def _normal(part: np.record, face: int, point: Vector) -> Vector:
+    """In the part's coordinates. A glossy box is shaded as if it bulged."""
+    half_x, half_y, half_z = part.half[0], part.half[1], part.half[2]
+    side = -1.0 if face & 1 else 1.0
+    if face == CURVED:
+        y = 0.0 if part.shape == CYLINDER else point[1] / half_y**2
+        normal = (point[0] / half_x**2, y, point[2] / half_z**2)
+    elif face < 2:
+        normal = (side, part.taper[0] * half_x / (2 * half_y), 0.0)
+    elif face < 4:
+        normal = (0.0, side, 0.0)
+    else:
+        normal = (0.0, part.taper[1] * half_z / (2 * half_y), side)
+    if part.gloss:
+        bulge = ((point[0] / half_x) ** 5, (point[1] / half_y) ** 3, (point[2] / half_z) ** 5)
+        normal = _plus(normal, bulge, 0.8)
+    return _times(normal, 1 / math.sqrt(_dot(normal, normal)))
+
+
+@kernel
+def _flatten(vector: Vector, normal: Vector) -> tuple[float, float]:
+    """The two coordinates that run along the surface."""
+    if abs(normal[1]) > 0.85:
+        return vector[0], vector[2]
+    return (vector[2] if abs(normal[0]) > abs(normal[2]) else vector[0]), vector[1]
+
+
+@inlined
+def _sunlit(shadows: np.ndarray, point: Vector) -> float:
+    """The share of sunlight at a point in the sun's coordinates. Shadows fade at the map's rim."""
+    x, y = point[0] * _SHADOW_TEXELS_A_METRE, -point[1] * _SHADOW_TEXELS_A_METRE
+    centre = (_SHADOW_SIDE - 1) / 2
+    margin = centre - 1 - max(abs(x), abs(y))
+    if not margin > 0:
+        return 1.0
+    column, row = int(x + centre), int(y + centre)
+    across, down = x + centre - column, y + centre - row
+    shade = (
+        (shadows[row, column] < point[2]) * (1 - down) * (1 - across)
+        + (shadows[row, column + 1] < point[2]) * (1 - down) * across
+        + (shadows[row + 1, column] < point[2]) * down * (1 - across)
+        + (shadows[row + 1, column + 1] < point[2]) * down * across
+    )
+    return 1 - shade * min(margin / 80, 1.0)
+
+
+@inlined
+def _sky(textures: np.ndarray, light: Light, direction: Vector) -> Vector:
+    x, y, z = _times(direction, 1 / math.sqrt(_dot(direction, direction)))
+    y = max(y, 0.0)
+    cloud, _ = look_up(textures, _CLOUDS, 0.2 * x / (y + 0.2), 0.2 * z / (y + 0.2), 0.0, 0.0)
+    clear = _mix(light.horizon, light.zenith, min(2.5 * y, 1.0))
+    white = 1.05 * max(light.horizon)
+    return _mix(clear, (white, white, white), cloud * min(8 * y, 1.0))
+
+
+@inlined
+def _surface(
+    part: np.record,
+    face: int,
+    axes: tuple,
+    ray: Vector,
+    depth: float,
+    textures: np.ndarray,
+    light: Light,
+    view: tuple,
+    shadows: np.ndarray,
+) -> Vector:
+    focal, to_world, to_sun = view
+    point = _times(ray, depth)
+    own_point, own_ray = _unrotate(axes, _plus(point, axes[3], -1.0)), _unrotate(axes, ray)
+    own_normal = _normal(part, face, own_point)
+    normal = _rotate(axes, own_normal)
+
+    # How far the next pixel to the right, and the next one up, lie along the surface.
+    slant = -1 / min(_dot(normal, ray), -0.01)
+    right = _plus(_unrotate(axes, (1.0, 0.0, 0.0)), own_ray, normal[0] * slant)
+    up = _plus(_unrotate(axes, (0.0, 1.0, 0.0)), own_ray, normal[1] * slant)
+    (right_u, right_v), (up_u, up_v) = _flatten(right, own_normal), _flatten(up, own_normal)
+    u, v = _flatten(_plus(own_point, (part.half[0], part.half[1], part.half[2]), 1.0), own_normal)
+    gain, mirror = look_up(
+        textures,
+        part.texture,
+        u / part.tile[0],
+        v / part.tile[1],
+        max(abs(right_u), abs(up_u)) * depth / focal / part.tile[0],
+        max(abs(right_v), abs(up_v)) * depth / focal / part.tile[1],
+    )
+
+    sun = -_rotate(to_sun, normal)[2]
+    if sun > 0:
+        lifted = _plus(point, normal, _SHADOW_LIFT)
+        sun *= _sunlit(shadows, _plus(_rotate(to_sun, lifted), to_sun[3], 1.0))
+    facing_x, upward, _ = _rotate(to_world, normal)
+    skylight = 0.82 + 0.2 * upward + 0.07 * facing_x
+    lit = _plus(_times(light.ambient, skylight), light.sun, max(sun, 0.0))
+    colour = (part.colour[0] * lit[0], part.colour[1] * lit[1], part.colour[2] * lit[2])
+    sheen = mirror + part.gloss * max(upward, 0.0) ** 2
+    colour = _plus(_times(colour, gain), light.horizon, sheen * 0.8)
+
+    distance = depth * math.sqrt(_dot(ray, ray))
+    haze = distance / (distance + light.visibility) + (distance / SIGHT) ** 4
+    return _mix(colour, light.horizon, min(haze, 1.0))
+
+
+@kernel
+def _shade(
+    parts: np.ndarray,
+    poses: np.ndarray,
+    textures: np.ndarray,
+    light: Light,
+    view: tuple,
+    shadows: np.ndarray,
+    depth: np.ndarray,
+    surfaces: np.ndarray,
+    image: np.ndarray,
+) -> None:
+    """Shade each surface in a pixel once, at the middle of the samples that see it."""
+    rows, columns = image.shape[:2]
+    focal, to_world, _ = view
+    for row in range(rows):
+        for column in range(columns):
+            done = 0
+            for first in range(4):
+                if done >> first & 1:
+                    continue
+                surface = surfaces[2 * row + (first >> 1), 2 * column + (first & 1)]
+                count = x = y = inverse_depth = 0.0
+                for sample in range(first, 4):
+                    fine_y, fine_x = 2 * row + (sample >> 1), 2 * column + (sample & 1)
+                    if surfaces[fine_y, fine_x] == surface:
+                        done |= 1 << sample
+                        count, x, y = count + 1, x + fine_x, y + fine_y
+                        inverse_depth += 1 / depth[fine_y, fine_x]
+                ray = (
+                    (x / count + 0.5 - columns) / (2 * focal),
+                    (rows - 0.5 - y / count) / (2 * focal),
+                    1.0,
+                )
+                if surface == SKY:
+                    colour = _sky(textures, light, _rotate(to_world, ray))
+                else:
+                    at, face = divmod(surface, FACES)
+                    axes = (
+                        (poses[at, 0, 0], poses[at, 1, 0], poses[at, 2, 0]),
+                        (poses[at, 0, 1], poses[at, 1, 1], poses[at, 2, 1]),
+                        (poses[at, 0, 2], poses[at, 1, 2], poses[at, 2, 2]),
+                        (poses[at, 0, 3], poses[at, 1, 3], poses[at, 2, 3]),
+                    )
+                    distance = count / inverse_depth
+                    colour = _surface(
+                        parts[at], face, axes, ray, distance, textures, light, view, shadows
+                    )
+                for channel in range(3):
+                    image[row, column, channel] += colour[channel] * count / 4

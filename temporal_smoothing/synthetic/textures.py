@@ -1,0 +1,156 @@
+"""Procedural textures that tile, and their filtered look-up.
+
+A texel has two channels: a gain on the part's own colour, and how much sky it mirrors.
+Each texture is a rip-map, a mip-map halved along u and v separately, which keeps a road or a
+facade sharp across the view while it is blurred along it.
+"""
+
+import math
+from enum import IntEnum
+
+import cv2
+import numpy as np
+
+from temporal_smoothing.compute import kernel
+
+SIDE = 256
+_LEVELS = 8
+
+
+class Texture(IntEnum):
+    PLAIN = 0
+    ASPHALT = 1
+    PAVING = 2
+    LEAVES = 3
+    CLOUDS = 4
+    CLOTH = 5
+    BRICKS = 6
+    GLAZING = 7
+    SHOP = 8
+    FACADE_A = 9
+    FACADE_B = 10
+    FACADE_C = 11
+
+
+FACADES = (Texture.FACADE_A, Texture.FACADE_B, Texture.FACADE_C)
+
+
+def make_textures(rng: np.random.Generator, grain: float) -> np.ndarray:
+    """The rip-maps of every `Texture`; `grain` scales the contrast of their noise."""
+    cracks = np.exp(-((12 * _noise(rng, 1.8)) ** 2)) * (_noise(rng, 2.0) > 0.5)
+    stripes = np.sin(np.arange(SIDE) * 2 * np.pi * rng.integers(2, 12) / SIDE)[:, None]
+    gains = {
+        Texture.PLAIN: 1 + 0.05 * grain * _noise(rng, 1.3),
+        Texture.ASPHALT: 1 + grain * (0.12 * _noise(rng, rng.uniform(0.7, 1.0)) - 0.2 * cracks),
+        Texture.PAVING: _masonry(rng, 8, 8, 0.7) + 0.07 * grain * _noise(rng, 0.9),
+        Texture.LEAVES: np.exp(0.33 * _noise(rng, 0.7, blur=1.5)),
+        Texture.CLOUDS: np.clip(0.45 * _noise(rng, 1.7) + rng.uniform(-0.1, 0.4), 0, 1),
+        Texture.CLOTH: 1 + 0.15 * grain * _noise(rng, 1.5) + rng.uniform(0, 0.2) * stripes,
+        Texture.BRICKS: _masonry(rng, 16, 8, 0.75) + 0.08 * grain * _noise(rng, 1.0),
+    }
+    textures = {name: np.dstack([gain, np.zeros_like(gain)]) for name, gain in gains.items()}
+    textures[Texture.GLAZING] = _windows(rng, gains[Texture.PLAIN], 1, (0.9, 0.86), frames=False)
+    textures[Texture.SHOP] = _windows(rng, gains[Texture.PLAIN], 2, (0.82, 0.7), floors=1)
+    walls = (_masonry(rng, 64, 16, 0.85), np.ones((SIDE, SIDE)), _masonry(rng, 8, 4, 0.8))
+    for name, wall in zip(FACADES, walls, strict=True):
+        weathered = wall + 0.06 * grain * _noise(rng, 1.0)
+        textures[name] = _windows(rng, weathered, 2, tuple(rng.uniform(0.36, 0.66, 2)), floors=2)
+    return np.stack([_rip_map(textures[name].astype(np.float32)) for name in Texture])
+
+
+def _noise(rng: np.random.Generator, slope: float, blur: float = 0.5) -> np.ndarray:
+    """Noise of unit deviation whose amplitude falls as frequency to the power of `slope`."""
+    frequency = np.hypot(np.fft.fftfreq(SIDE)[:, None], np.fft.rfftfreq(SIDE))
+    amplitude = (frequency + 1 / SIDE) ** -slope * np.exp(-2 * (np.pi * blur * frequency) ** 2)
+    amplitude[0, 0] = 0
+    noise = np.fft.irfft2(amplitude * np.exp(2j * np.pi * rng.random(amplitude.shape)))
+    return noise / noise.std()
+
+
+def _masonry(rng: np.random.Generator, courses: int, stones: int, mortar: float) -> np.ndarray:
+    v, u = np.mgrid[:SIDE, :SIDE]
+    course, height = np.divmod(v, SIDE // courses)
+    stone, length = np.divmod((u + course % 2 * SIDE // stones // 2) % SIDE, SIDE // stones)
+    shades = rng.normal(1, 0.05, (courses, stones))[course, stone]
+    return np.where((height == 0) | (length == 0), mortar, shades)
+
+
+def _windows(
+    rng: np.random.Generator,
+    wall: np.ndarray,
+    bays: int,
+    opening: tuple[float, float],
+    floors: int = 1,
+    frames: bool = True,
+) -> np.ndarray:
+    """A wall with a window in each bay of each floor; `opening` is the share that it takes."""
+    texture = np.dstack([wall, np.zeros_like(wall)])
+    reflections = np.clip(0.3 + 0.08 * _noise(rng, 1.8), 0.05, 1)
+    bay, floor = SIDE // bays, SIDE // floors
+    width, height = int(bay * opening[0]), int(floor * opening[1])
+    for bottom in range((floor - height) // 2, SIDE, floor):
+        for left in range((bay - width) // 2, SIDE, bay):
+            top, right = bottom + height, left + width
+            if frames:
+                texture[bottom - 8 : bottom - 4, left - 5 : right + 5] = 0.55, 0
+                texture[bottom - 4 : top + 4, left - 4 : right + 4] = 0.5, 0.55
+            pane = texture[bottom:top, left:right]
+            pane[..., 0] = 0.04
+            pane[..., 1] = reflections[bottom:top, left:right] * rng.uniform(0.5, 1.2)
+            if frames:
+                pane[height - int(height * rng.uniform(0, 0.5)) :] = 0.3, 0.3  # a blind
+                pane[:, width // 2 - 1 : width // 2 + 2] = 0.5, 0.5
+                pane[-3:] = 0.05, 0.05
+    return texture
+
+
+def _rip_map(texture: np.ndarray) -> np.ndarray:
+    """Every halving side by side: along each axis, the level of n texels lies at n..2n."""
+    rip_map = np.zeros((2 * SIDE, 2 * SIDE, 2), np.float32)
+    sides = [SIDE >> level for level in range(_LEVELS + 1)]
+    for rows in sides:
+        strip = cv2.resize(texture, (SIDE, rows), interpolation=cv2.INTER_AREA)
+        for columns in sides:
+            strip = cv2.resize(strip, (columns, rows), interpolation=cv2.INTER_AREA)
+            rip_map[rows : 2 * rows, columns : 2 * columns] = strip
+    return rip_map
+
+
+@kernel
+def _level(footprint: float) -> tuple[int, float]:
+    """The side of the finer level for a footprint in tiles, and the coarser one's weight."""
+    side, texels = SIDE, footprint * SIDE
+    while texels >= 2 and side > 2:
+        side, texels = side >> 1, texels * 0.5
+    return side, min(max(texels - 1, 0.0), 1.0)
+
+
+@kernel
+def _taps(position: float, side: int) -> tuple[int, int, float]:
+    texel = position * side - 0.5
+    before = math.floor(texel)
+    return side + (before & (side - 1)), side + ((before + 1) & (side - 1)), texel - before
+
+
+@kernel
+def look_up(
+    textures: np.ndarray, texture: int, u: float, v: float, width: float, height: float
+) -> tuple[float, float]:
+    """Both channels, averaged over a footprint around (u, v). All are in tiles."""
+    columns, coarse_u = _level(width)
+    rows, coarse_v = _level(height)
+    gain = mirror = 0.0
+    for level_v in range(2 if coarse_v else 1):
+        low, high, up = _taps(v, rows >> level_v)
+        for level_u in range(2 if coarse_u else 1):
+            left, right, across = _taps(u, columns >> level_u)
+            weight = abs(1 - level_v - coarse_v) * abs(1 - level_u - coarse_u)
+            for row, column, share in (
+                (low, left, (1 - up) * (1 - across)),
+                (low, right, (1 - up) * across),
+                (high, left, up * (1 - across)),
+                (high, right, up * across),
+            ):
+                gain += weight * share * textures[texture, row, column, 0]
+                mirror += weight * share * textures[texture, row, column, 1]
+    return gain, mirror

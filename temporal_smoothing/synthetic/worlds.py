@@ -1,0 +1,157 @@
+"""A street with its light, the camera's route and its sensor: one calm, or drawn at random."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from temporal_smoothing.synthetic import traffic
+from temporal_smoothing.synthetic.camera import Route
+from temporal_smoothing.synthetic.parts import Body, Vector, parts_of
+from temporal_smoothing.synthetic.sensor import Sensor
+from temporal_smoothing.synthetic.shading import Light
+from temporal_smoothing.synthetic.street import CYCLE_LANE, LANE, Street
+from temporal_smoothing.synthetic.textures import make_textures
+
+_DAY = Light(
+    azimuth=-2.3,
+    elevation=0.85,
+    sun=(0.44, 0.54, 0.6),
+    ambient=(0.76, 0.69, 0.66),
+    zenith=(0.9, 0.62, 0.36),
+    horizon=(0.94, 0.87, 0.8),
+    visibility=700.0,
+)
+_HARD_SUN = _DAY._replace(sun=(0.85, 0.95, 1.0), ambient=(0.45, 0.37, 0.33))
+_OVERCAST = _DAY._replace(
+    sun=(0.06, 0.06, 0.06), ambient=(0.9, 0.9, 0.9), zenith=(0.85, 0.82, 0.8), horizon=(1.0,) * 3
+)
+_HAZE = _OVERCAST._replace(sun=(0.2, 0.22, 0.24), horizon=(0.8, 0.8, 0.8), visibility=70.0)
+_DUSK = _DAY._replace(
+    elevation=0.25,
+    sun=(0.1, 0.3, 0.55),
+    ambient=(0.42, 0.33, 0.3),
+    zenith=(0.45, 0.28, 0.2),
+    horizon=(0.42, 0.5, 0.68),
+)
+
+
+@dataclass(frozen=True)
+class World:
+    parts: np.ndarray
+    textures: np.ndarray
+    light: Light
+    route: Route
+    sensor: Sensor
+
+
+def calm_world(rng: np.random.Generator) -> World:
+    """A sunny street at 20 km/h, with one pedestrian who crosses ahead."""
+    route = Route(x=LANE, height=1.5, speed=5.5, zoom=0.9, turn=0.03, pitch=0.03, shake=0.001)
+    bodies = [*Street().bodies(rng, route.speed, headway=27.0)]
+    bodies.append(traffic.pedestrian(rng, -0.2, 22.0, np.pi / 2, 1.3))
+    return World(parts_of(bodies), make_textures(rng, 1.0), _DAY, route, Sensor())
+
+
+def varied_world(rng: np.random.Generator) -> World:
+    street = _any_street(rng)
+    route, subjects = _following(rng, street) if rng.random() < 0.4 else (_driving(rng), [])
+    lane_speed = route.speed if not subjects or subjects[0].label == "car" else rng.uniform(4, 10)
+    headway = rng.uniform(7, 30) + route.surge
+    parts = parts_of([*subjects, *street.bodies(rng, lane_speed, headway)])
+    sensor = Sensor(
+        noise=_log_uniform(rng, 0.7, 7),
+        softness=_log_uniform(rng, 0.35, 1.0),
+        shutter=rng.choice([0, 0, rng.uniform(0.004, 0.025)]),
+        drift=rng.choice([0, 0.04, 0.2]) * rng.uniform(-1, 1),
+        gamma=_log_uniform(rng, 0.8, 1.5),
+    )
+    textures = make_textures(rng, _log_uniform(rng, 0.3, 1.8))
+    return World(parts, textures, _any_light(rng), route, sensor)
+
+
+def _any_street(rng: np.random.Generator) -> Street:
+    usual = Street()
+    return Street(
+        asphalt=_jitter(rng, usual.asphalt, 0.25, 0.04),
+        paving=_jitter(rng, usual.paving, 0.25, 0.07),
+        leaves=_jitter(rng, usual.leaves, 0.25, 0.2),
+        tint=rng.uniform(0, 0.7),
+        sidewalk=rng.uniform(2.4, 5),
+        parking=(rng.random() < 0.6, rng.random() < 0.4),
+        built=rng.uniform(0.1, 1),
+        floors=int(rng.integers(1, 6)),
+        trees=_log_uniform(rng, 0.3, 3),
+        people=_log_uniform(rng, 0.5, 2.2),
+        cars=_log_uniform(rng, 0.4, 2.5),
+        crossing=rng.uniform(0, 2),
+        first_junction=rng.uniform(5, 80),
+    )
+
+
+def _any_light(rng: np.random.Generator) -> Light:
+    light = (_DAY, _DAY, _HARD_SUN, _OVERCAST, _HAZE, _DUSK)[rng.integers(6)]
+    return Light(
+        azimuth=rng.uniform(-np.pi, np.pi),
+        elevation=light.elevation * rng.uniform(0.6, 1.4),
+        sun=_jitter(rng, light.sun, 0.15, 0.04),
+        ambient=_jitter(rng, light.ambient, 0.15, 0.04),
+        zenith=_jitter(rng, light.zenith, 0.1, 0.05),
+        horizon=_jitter(rng, light.horizon, 0.08, 0.03),
+        visibility=light.visibility * _log_uniform(rng, 0.5, 2),
+    )
+
+
+def _driving(rng: np.random.Generator) -> Route:
+    """From standing still to 80 km/h, looking ahead or turning."""
+    speed = float(rng.choice([0, rng.uniform(1, 5), rng.uniform(4, 10), rng.uniform(8, 22)]))
+    zoom, pace = _log_uniform(rng, 0.55, 1.7), rng.uniform(0.3, 0.9)
+    return Route(
+        x=LANE + rng.uniform(-0.8, 0.8),
+        height=rng.uniform(0.9, 2.0),
+        speed=speed,
+        zoom=zoom,
+        surge=min(speed / pace, 5) * rng.random(),
+        turn=rng.choice([0, 0.08, 0.6]) * rng.uniform(-1, 1),
+        pace=pace,
+        phase=rng.uniform(0, 2 * np.pi),
+        yaw=rng.normal(0, 0.12),
+        pitch=rng.normal(0.02, 0.05) / zoom,
+        shake=rng.choice([0, 0.002, 0.012]) * rng.random() / zoom,
+    )
+
+
+def _following(rng: np.random.Generator, street: Street) -> tuple[Route, list[Body]]:
+    """A hand-held camera that pans after someone near, often across the kerb's poles and trees."""
+    sidewalk = street.kerb(1) + street.sidewalk - 0.9
+    # Who, where, how fast, how large a view they need, and where the camera may be.
+    build, x, speeds, extent, viewpoints = (
+        (traffic.car, LANE, (4, 14), 3.5, (sidewalk + 0.6, -street.kerb(-1) - 1.0)),
+        (traffic.cyclist, CYCLE_LANE, (3, 8), 2.4, (sidewalk + 0.6, 0.0)),
+        (traffic.pedestrian, sidewalk, (1, 3.5), 2.2, (CYCLE_LANE - 0.7, 0.0)),
+    )[rng.integers(3)]
+    speed, viewpoint, surge = rng.uniform(*speeds), rng.choice(viewpoints), rng.uniform(2, 6)
+    lead = rng.uniform(-3, 5)
+    distance = np.hypot(viewpoint - x, abs(lead) + surge / 2)
+    zoom = np.clip(distance / extent * rng.uniform(0.3, 0.7), 0.6, 2.5)
+    route = replace(
+        _driving(rng),
+        x=viewpoint,
+        speed=speed,
+        zoom=zoom,
+        surge=surge,
+        turn=rng.uniform(-0.2, 0.2) / zoom,
+        pace=min(speed / surge, 1.2),
+        yaw=0.0,
+        pitch=0.0,
+        shake=rng.uniform(0.002, 0.015) / zoom,
+        subject=(x, 1.0, lead),
+    )
+    return route, [build(rng, x, lead, 0.0, speed)]
+
+
+def _jitter(rng: np.random.Generator, colour: Vector, brightness: float, hue: float) -> Vector:
+    return tuple((colour * np.exp(rng.normal(0, brightness) + rng.normal(0, hue, 3))).tolist())
+
+
+def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return low * (high / low) ** rng.random()
