@@ -1,0 +1,1 @@
+"""What smoothing does on a recording: accuracy, flicker, delay, cost, and reports of them."""
