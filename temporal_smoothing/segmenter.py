@@ -116,7 +116,8 @@ def _load(model: str, threads: int) -> Any:
     try:
         import onnxruntime
     except ImportError as error:
-        raise InputError("Running a model needs onnxruntime: pip install onnxruntime.") from error
+        # On a robot, its dependencies could bring a NumPy that breaks cv_bridge.
+        raise InputError("A model needs onnxruntime: pip install --no-deps onnxruntime.") from error
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads

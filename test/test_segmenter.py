@@ -1,0 +1,131 @@
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pytest
+from onnx_models import echo_model, labelling_model, write_model
+
+from temporal_smoothing import InputError, Smoother
+from temporal_smoothing.segmenter import Segmenter
+from temporal_smoothing.segmenter_settings import SegmenterSettings
+
+IMAGE = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
+RGB = IMAGE[..., ::-1] / 255
+
+
+def segmenter(model, **settings):
+    return Segmenter(SegmenterSettings(model=model, **settings))
+
+
+def red_quarter():
+    image = np.full((120, 240, 3), (255, 0, 0), np.uint8)
+    image[:, :60] = (0, 0, 255)
+    return image
+
+
+@pytest.mark.parametrize(
+    "shape", [(1, 3, "h", "w"), ("n", "h", "w", 3), (3, "h", "w"), (1, 3, 48, 64), (48, 64, 3)]
+)
+def test_every_layout_gets_rgb_in_0_to_1(tmp_path, shape):
+    scores = segmenter(echo_model(tmp_path, shape))(IMAGE)
+    assert scores.dtype == np.float32
+    np.testing.assert_allclose(scores, RGB, atol=1e-6)
+
+
+def test_mean_and_deviation_apply_in_the_models_channel_order(tmp_path):
+    mean, deviation = [0.1, 0.2, 0.3], [0.5, 1, 2]
+    model = echo_model(tmp_path)
+    for order, pixels in (("rgb", RGB), ("bgr", IMAGE / 255)):
+        scores = segmenter(model, mean=mean, deviation=deviation, channel_order=order)(IMAGE)
+        np.testing.assert_allclose(scores, (pixels - mean) / deviation, atol=1e-6)
+
+
+def test_half_precision_and_byte_models(tmp_path):
+    half = segmenter(echo_model(tmp_path, pixel_type=onnx.TensorProto.FLOAT16))(IMAGE)
+    assert half.dtype == np.float32
+    np.testing.assert_allclose(half, RGB, atol=1e-3)
+    whole = segmenter(echo_model(tmp_path, pixel_type=onnx.TensorProto.UINT8), mean=0.5)(IMAGE)
+    np.testing.assert_array_equal(whole, IMAGE[..., ::-1])
+
+
+def test_grey_images_and_grey_models(tmp_path):
+    grey = IMAGE[..., 0]
+    expected = np.dstack([grey / 255] * 3)
+    np.testing.assert_allclose(segmenter(echo_model(tmp_path))(grey), expected, atol=1e-6)
+    scores = segmenter(echo_model(tmp_path, (1, 1, "h", "w")))(np.dstack([grey] * 3))
+    np.testing.assert_allclose(scores, expected[..., :1], atol=1e-6)
+
+
+def test_one_given_side_keeps_the_aspect_ratio(tmp_path):
+    model = echo_model(tmp_path)
+    assert segmenter(model, input_width=32)(IMAGE).shape == (24, 32, 3)
+    assert segmenter(model, input_height=96)(IMAGE).shape == (96, 128, 3)
+
+
+@pytest.mark.parametrize("make", [echo_model, labelling_model])
+def test_a_square_model_needs_no_fit_downstream(tmp_path, make):
+    image = red_quarter()
+    scores = segmenter(make(tmp_path, (1, 3, 40, 40)))(image)
+    assert scores.shape[:2] == (40, 80)
+    labels = Smoother(classes=3).update(image, scores, stamp=1.0).labels
+    assert (labels[:, :54] == 0).all()
+    assert (labels[:, 66:] == 2).all()
+
+
+def test_150_classes_are_unstretched(tmp_path):
+    repeat = onnx.helper.make_node("Concat", ["image"] * 50, ["scores"], axis=1)
+    scores = segmenter(write_model(tmp_path, [repeat], (1, 3, 32, 32)))(red_quarter())
+    assert scores.shape == (32, 64, 150)
+    np.testing.assert_array_equal(scores[..., 147:], scores[..., :3])
+
+
+def test_minus_infinity_does_not_become_nan(tmp_path):
+    logarithm = onnx.helper.make_node("Log", ["image"], ["scores"])
+    scores = segmenter(write_model(tmp_path, [logarithm], (1, 3, 40, 40)))(red_quarter())
+    assert not np.isnan(scores).any()
+    assert scores[0, 0].argmax() == 0
+
+
+def test_unusable_models_are_refused_in_one_line(tmp_path):
+    (tmp_path / "text.onnx").write_text("no model")
+    for model, settings, cause in [
+        ("", {}, "No model is set"),
+        (tmp_path / "absent.onnx", {}, "no model file"),
+        (tmp_path / "text.onnx", {}, "cannot be loaded"),
+        (echo_model(tmp_path, (1, 100)), {}, "one float or uint8 image"),
+        (echo_model(tmp_path, (8, 3, 48, 64)), {}, "one float or uint8 image"),
+        (echo_model(tmp_path, (1, 3, 48, 64)), {"input_width": 32}, "leave input_width"),
+    ]:
+        with pytest.raises(InputError, match=cause) as refusal:
+            segmenter(model, **settings)
+        assert "\n" not in str(refusal.value)
+
+
+def test_a_size_that_the_model_cannot_take_names_the_setting(tmp_path):
+    blocks = onnx.helper.make_node("SpaceToDepth", ["image"], ["scores"], blocksize=32)
+    model = write_model(tmp_path, [blocks], (1, 3, "h", "w"))
+    with pytest.raises(InputError, match="64x48 image: set input_width"):
+        segmenter(model)(IMAGE)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"mean": [1, 2]}, {"mean": "red"}, {"mean": np.nan}, {"deviation": [1, 0, 1]}]
+)
+def test_bad_statistics_are_refused(settings):
+    with pytest.raises(InputError, match=next(iter(settings))):
+        SegmenterSettings(**settings)
+
+
+def test_telemetry_is_off_before_onnxruntime_is_imported(tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    script = """
+import os, sys
+def stop_at_import(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        os._exit(7 if os.environ.get("ORT_DISABLE_TELEMETRY") == "1" else 1)
+sys.addaudithook(stop_at_import)
+from temporal_smoothing.segmenter import Segmenter, SegmenterSettings
+Segmenter(SegmenterSettings(sys.argv[1]))
+"""
+    assert subprocess.run([sys.executable, "-c", script, echo_model(tmp_path)]).returncode == 7
