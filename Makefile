@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+# A sourced ROS would put its own rclpy ahead of the one in .venv.
+unexport PYTHONPATH AMENT_PREFIX_PATH
+
+.PHONY: demo test lint picture
+.NOTPARALLEL:
+
+demo: $(INSTALLED)
+	$(BIN)/temporal-smoothing demo
+
+test: lint
+	$(BIN)/pytest
+	@# Kernels check no bounds unless told to, and such builds must stay out of the usual cache.
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.venv/boundscheck \
+		$(BIN)/pytest test/test_*.py test/paper test/adaptive
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(INSTALLED): setup.cfg
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[all,dev]'
+	touch $@
