@@ -118,10 +118,14 @@ class NodeSettings(SettingGroup):
         "The message that carries the scores.",
         choices=("image", "class_probabilities", "tensor_list"),
     )
+    tensor_name: str = setting(
+        "", "The tensor with the scores. Needed only when a tensor_list holds several."
+    )
     sync: str = setting(
         "history",
-        "How scores find their image. exact and approximate are message_filters' synchronizers.",
-        choices=("history", "exact", "approximate"),
+        "How scores find their image. history matches stamps; arrival takes the newest image; "
+        "exact and approximate are message_filters' synchronizers.",
+        choices=("history", "arrival", "exact", "approximate"),
     )
     decoder: str = setting(
         "cv_bridge", "The library that decodes images.", choices=("cv_bridge", "rosbags")

@@ -1,0 +1,93 @@
+"""From a paired step to a result. The live node and the offline commands both run this."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from temporal_smoothing.arrivals import Arrival
+from temporal_smoothing.errors import InputError
+from temporal_smoothing.limits import MAX_HISTORY_FRAMES
+from temporal_smoothing.pairing import Step
+from temporal_smoothing.result import Result
+from temporal_smoothing.scores import Scores
+from temporal_smoothing.smoother import Smoother
+
+_STAND_IN = 0.1  # seconds within which a frame may take the scores of one dropped under load
+
+
+def _as_given(content: Any) -> Any:
+    return content
+
+
+def _raise(step: Step, culprit: Arrival, error: InputError) -> None:
+    raise error
+
+
+class Pipeline:
+    """Decodes each step's arrivals and drives the smoother with them.
+
+    `refuse` hears of each bad arrival. If it returns, the step goes on as far as it can.
+    """
+
+    def __init__(
+        self,
+        smoother: Smoother,
+        publish_on: str = "scores",
+        read_image: Callable[[Any], np.ndarray] = _as_given,
+        read_scores: Callable[[Any], np.ndarray | Scores] = _as_given,
+        refuse: Callable[[Step, Arrival, InputError], None] = _raise,
+    ) -> None:
+        self.smoother, self.publish_on = smoother, publish_on
+        self.read_image, self.read_scores, self.refuse = read_image, read_scores, refuse
+        self.scores: np.ndarray | Scores | None = None  # the newest that were accepted
+        self._scored_at = float("inf")
+        self._stamps: deque[float] = deque(maxlen=MAX_HISTORY_FRAMES)
+
+    def run(self, step: Step) -> Result | None:
+        """The result for `step.image`, or None if there is nothing to publish."""
+        if step.late:
+            self._correct(step)
+            return None
+        try:
+            image = self.read_image(step.image.content)
+        except InputError as error:
+            self.refuse(step, step.image, error)
+            return None
+
+        stamp = self._stamp_of(step.image)
+        self._stamps.append(stamp)
+        if step.scores:
+            try:
+                scores = self.read_scores(step.scores.content)
+                result = self.smoother.update(image, scores, stamp=stamp)
+            except InputError as error:
+                self.refuse(step, step.scores, error)
+            else:
+                self.scores, self._scored_at = scores, step.camera_time
+                return result
+        if self.publish_on == "image":
+            return self.smoother.update(image, stamp=stamp)
+        if step.scores and step.camera_time - self._scored_at <= self.smoother.settings.max_age:
+            return None
+        self.smoother.reset()
+        return self.smoother.update(image, stamp=stamp)
+
+    def _correct(self, step: Step) -> None:
+        assert step.scores
+        stamp = self._stamp_of(step.image)
+        nearest = min(self._stamps, key=lambda seen: abs(seen - stamp), default=stamp)
+        try:
+            scores = self.read_scores(step.scores.content)
+            stamp = nearest if abs(nearest - stamp) <= _STAND_IN else stamp
+            self.smoother.correct(scores, stamp=stamp)
+        except InputError as error:
+            self.refuse(step, step.scores, error)
+        else:
+            self.scores, self._scored_at = scores, step.camera_time
+
+    def _stamp_of(self, image: Arrival) -> float:
+        # Late scores find their frame by its stamp, so there each frame needs one of its own.
+        unstamped = image.stamp == 0 and self.publish_on == "image"
+        return image.received if unstamped else image.stamp

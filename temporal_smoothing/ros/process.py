@@ -1,0 +1,75 @@
+"""The life of a node's process: start, spin, and a prompt, quiet exit on a signal."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from threading import Event, Thread
+from typing import TYPE_CHECKING
+
+from temporal_smoothing.errors import InputError
+
+if TYPE_CHECKING:
+    from rclpy.node import Node
+
+_GRACE = 1.2  # seconds from a signal to the exit, whatever is still running
+
+
+def run(make_node: Callable[[], "Node"], argv: Sequence[str] | None = None) -> int:
+    """Spin a node until SIGINT, SIGTERM or its own SystemExit, and return the exit status.
+
+    `argv` has no program name. Import heavy modules inside `make_node`, where signals are handled.
+    """
+    stop = _Stop()
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    arguments = sys.argv if argv is None else [sys.argv[0], *argv]
+    try:
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        print(f"ROS cannot start: {' '.join(str(error).split())}", file=sys.stderr)
+        return 2
+
+    node = None
+    try:
+        executor = SingleThreadedExecutor()
+        stop.wake = executor.wake
+        node = make_node()
+        executor.add_node(node)
+        while not stop.requested.is_set():
+            executor.spin_once()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return 2
+    finally:
+        stop.wake = None
+        if node:
+            node.destroy_node()
+        rclpy.try_shutdown()
+    return 0
+
+
+class _Stop:
+    """Hears signals on a thread of its own: Python's handlers wait for native code to return."""
+
+    def __init__(self) -> None:
+        self.requested = Event()
+        self.wake: Callable[[], None] | None = None
+        self._signals, writer = os.pipe()
+        os.set_blocking(writer, False)
+        signal.set_wakeup_fd(writer)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: None)
+        Thread(target=self._listen, name="signals", daemon=True).start()
+
+    def _listen(self) -> None:
+        while os.read(self._signals, 1)[0] not in (signal.SIGINT, signal.SIGTERM):
+            pass
+        self.requested.set()
+        if wake := self.wake:
+            wake()
+        time.sleep(_GRACE)
+        os._exit(0)  # numba's compiler, for one, cannot be interrupted
