@@ -19,7 +19,7 @@ CURVED = 6  # the faces before it are flat: +x, -x, +y, -y, +z, -z
 _NEAR, _FAR = np.float32(0.2), np.float32(np.inf)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _LEAF_CELLS = 64
-_LEAF_CELLS_A_METRE = np.float32(22)
+_LEAF_CELLS_A_METRE = np.float32(30)
 
 
 def _leaves() -> np.ndarray:
@@ -27,7 +27,7 @@ def _leaves() -> np.ndarray:
     coarse = np.random.default_rng(0).random((_LEAF_CELLS,) * 3, np.float32)
     for _ in range(3):
         coarse = cv2.blur(coarse, (3, 3)).transpose(1, 2, 0).copy()
-    return coarse > np.quantile(coarse, 0.42)
+    return coarse > np.quantile(coarse, 0.45)
 
 
 _LEAVES = _leaves()
@@ -44,8 +44,9 @@ def rasterise(
 
     Without perspective the rays are parallel, and `focal` is pixels a metre.
     """
-    depth = np.full(size[::-1], np.inf, np.float32)
-    surfaces = np.full(size[::-1], SKY, np.int32)
+    buffers = np.empty((2, *size[::-1]), np.float32)  # one block, for fewer page faults
+    depth, surfaces = buffers[0], buffers[1].view(np.int32)
+    depth[:], surfaces[:] = np.inf, SKY
     near_first = np.argsort(poses[:, 2, 3])  # spares the look-up of hidden leaves
     _cast(parts, poses, near_first, focal, perspective, _LEAVES, depth, surfaces)
     return depth, surfaces

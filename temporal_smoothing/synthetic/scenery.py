@@ -51,12 +51,12 @@ def building(
 def tree(rng: np.random.Generator, x: float, z: float, leaves: np.ndarray) -> Body:
     body = Body("vegetation", x, z, heading=rng.uniform(0, 2 * np.pi))
     trunk, crown, girth = rng.uniform(2.6, 3.6), rng.uniform(1.3, 2.3), rng.uniform(0.2, 0.42)
-    bark, colour = (0.2, 0.27, 0.33), leaves * rng.uniform(0.8, 1.2, 3)
+    bark, colour = (0.2, 0.27, 0.33), leaves * rng.uniform(0.88, 1.12, 3)
     body.add(CYLINDER, (0, trunk * 0.6, 0), (girth, trunk * 1.2, girth), bark, Texture.LEAVES)
     centre = np.array([0, trunk + crown, 0])
-    body.add(BALL, tuple(centre), (1.5 * crown,) * 3, colour * 0.7, Texture.LEAVES, (4, 4))
-    for direction in rng.normal(size=(11, 3)):
-        place = centre + direction / np.linalg.norm(direction) * crown * (0.7, 0.8, 0.7)
+    body.add(BALL, tuple(centre), (1.15 * crown,) * 3, colour * 0.7, Texture.LEAVES, (4, 4))
+    for direction in rng.normal(size=(14, 3)):
+        place = centre + direction / np.linalg.norm(direction) * crown * (0.6, 0.7, 0.6)
         size, shade = crown * rng.uniform(0.8, 1.2), colour * rng.uniform(0.85, 1.2)
         body.add(FOLIAGE, tuple(place), (size, size * 0.8, size), shade, Texture.LEAVES, (4, 4))
     return body

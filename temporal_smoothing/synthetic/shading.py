@@ -14,9 +14,10 @@ from temporal_smoothing.synthetic.parts import CYLINDER, SIGHT, Vector
 from temporal_smoothing.synthetic.raster import CURVED, FACES, SKY, rasterise
 from temporal_smoothing.synthetic.textures import Texture, look_up
 
-_SHADOW_SIDE = 768
+_SHADOW_SIDE = 640
 _SHADOW_TEXELS_A_METRE = 8.0
 _SHADOW_LIFT = 0.14  # metres off a surface, so that it does not shade itself
+_GROUND_LEVEL = 0.05  # what lies lower casts no shadow
 _CLOUDS = int(Texture.CLOUDS)
 
 
@@ -37,7 +38,10 @@ def render(
 ) -> np.ndarray:
     """Float BGR in 0..1, from four samples a pixel."""
     sun = _sun_camera(light, camera)
-    shadows, _ = rasterise(parts, sun.sees(poses), sun.size, sun.focal, perspective=False)
+    casters = np.flatnonzero(poses[:, 1, 3] > _GROUND_LEVEL)
+    shadows, _ = rasterise(
+        parts.take(casters), sun.sees(poses[casters]), sun.size, sun.focal, perspective=False
+    )
     width, height = camera.size
     seen = camera.sees(poses)
     depth, surfaces = rasterise(parts, seen, (2 * width, 2 * height), 2 * camera.focal)
@@ -52,7 +56,7 @@ def _sun_camera(light: Light, camera: Camera) -> Camera:
     size = (_SHADOW_SIDE, _SHADOW_SIDE)
     angles = (light.azimuth + np.pi, -light.elevation, 0.0)
     sun = Camera.at((0, 0, 0), angles, size, _SHADOW_TEXELS_A_METRE)
-    centre = sun.pose[:, :3].T @ (camera.pose @ (0, 0, 38, 1)) - (0, 0, 150)
+    centre = sun.pose[:, :3].T @ (camera.pose @ (0, 0, 30, 1)) - (0, 0, 150)
     return sun.moved(np.round(centre * sun.focal) / sun.focal)
 
 

@@ -22,8 +22,8 @@ class Street:
     """Colours are BGR in 0..1. Densities are 1 on an ordinary street."""
 
     asphalt: Vector = (0.42, 0.41, 0.41)
-    paving: Vector = (0.6, 0.64, 0.68)
-    leaves: Vector = (0.17, 0.46, 0.31)
+    paving: Vector = (0.55, 0.58, 0.61)
+    leaves: Vector = (0.19, 0.41, 0.31)
     tint: float = 0.1
     sidewalk: float = 3.2
     parking: tuple[bool, bool] = (True, False)  # left and right

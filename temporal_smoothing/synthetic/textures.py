@@ -11,7 +11,7 @@ from enum import IntEnum
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import kernel
+from temporal_smoothing.compute import inlined, kernel
 
 SIDE = 256
 _LEVELS = 8
@@ -41,7 +41,7 @@ def make_textures(rng: np.random.Generator, grain: float) -> np.ndarray:
     stripes = np.sin(np.arange(SIDE) * 2 * np.pi * rng.integers(2, 12) / SIDE)[:, None]
     gains = {
         Texture.PLAIN: 1 + 0.05 * grain * _noise(rng, 1.3),
-        Texture.ASPHALT: 1 + grain * (0.12 * _noise(rng, rng.uniform(0.7, 1.0)) - 0.2 * cracks),
+        Texture.ASPHALT: 1 + grain * (0.09 * _noise(rng, rng.uniform(0.5, 0.9)) - 0.2 * cracks),
         Texture.PAVING: _masonry(rng, 8, 8, 0.7) + 0.07 * grain * _noise(rng, 0.9),
         Texture.LEAVES: np.exp(0.33 * _noise(rng, 0.7, blur=1.5)),
         Texture.CLOUDS: np.clip(0.45 * _noise(rng, 1.7) + rng.uniform(-0.1, 0.4), 0, 1),
@@ -117,40 +117,37 @@ def _rip_map(texture: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _level(footprint: float) -> tuple[int, float]:
-    """The side of the finer level for a footprint in tiles, and the coarser one's weight."""
-    side, texels = SIDE, footprint * SIDE
-    while texels >= 2 and side > 2:
-        side, texels = side >> 1, texels * 0.5
-    return side, min(max(texels - 1, 0.0), 1.0)
+def _taps(position: float, footprint: float) -> tuple[tuple, tuple]:
+    """Along one axis: two texels in each of the two nearest levels, and their four weights."""
+    fine, texels = SIDE, footprint * SIDE
+    while texels >= 2 and fine > 2:
+        fine, texels = fine >> 1, texels * 0.5
+    blend = min(max(texels - 1, 0.0), 1.0)
+    first, second, past = _neighbours(position, fine)
+    third, fourth, coarse_past = _neighbours(position, fine >> 1)
+    near, far = (1 - blend) * past, blend * coarse_past
+    return (first, second, third, fourth), (1 - blend - near, near, blend - far, far)
 
 
 @kernel
-def _taps(position: float, side: int) -> tuple[int, int, float]:
+def _neighbours(position: float, side: int) -> tuple[np.uint32, np.uint32, float]:
     texel = position * side - 0.5
     before = math.floor(texel)
-    return side + (before & (side - 1)), side + ((before + 1) & (side - 1)), texel - before
+    first, second = side + (before & (side - 1)), side + ((before + 1) & (side - 1))
+    return np.uint32(first), np.uint32(second), texel - before
 
 
-@kernel
+@inlined
 def look_up(
     textures: np.ndarray, texture: int, u: float, v: float, width: float, height: float
 ) -> tuple[float, float]:
     """Both channels, averaged over a footprint around (u, v). All are in tiles."""
-    columns, coarse_u = _level(width)
-    rows, coarse_v = _level(height)
-    gain = mirror = 0.0
-    for level_v in range(2 if coarse_v else 1):
-        low, high, up = _taps(v, rows >> level_v)
-        for level_u in range(2 if coarse_u else 1):
-            left, right, across = _taps(u, columns >> level_u)
-            weight = abs(1 - level_v - coarse_v) * abs(1 - level_u - coarse_u)
-            for row, column, share in (
-                (low, left, (1 - up) * (1 - across)),
-                (low, right, (1 - up) * across),
-                (high, left, up * (1 - across)),
-                (high, right, up * across),
-            ):
-                gain += weight * share * textures[texture, row, column, 0]
-                mirror += weight * share * textures[texture, row, column, 1]
-    return gain, mirror
+    columns, across = _taps(u, width)
+    rows, up = _taps(v, height)
+    gain = mirror = np.float32(0)
+    for row in range(4):
+        for column in range(4):
+            weight = np.float32(up[row]) * np.float32(across[column])
+            gain += weight * textures[texture, rows[row], columns[column], 0]
+            mirror += weight * textures[texture, rows[row], columns[column], 1]
+    return float(gain), float(mirror)

@@ -116,7 +116,7 @@ def _person(
         joint, shoulder = spine(0, side * 0.09 * girth), spine(0.5, side * 0.22 * girth)
         step = {"swing": side * legs, "pitch": -0.4 * reach}
         wave = {"swing": -side * arms, "pitch": -reach}
-        clothe(BALL, joint, (0.19, 0.75, 0.21), trousers, hang=0.2, **step)
+        clothe(BALL, joint, (0.19, 0.62, 0.21), trousers, hang=0.22, **step)
         clothe(CYLINDER, joint, (0.125, leg, 0.135), trousers, hang=leg / 2, **step)
         clothe(BALL, joint, (0.11, 0.1, 0.25), hair, hang=leg + 0.03, **step)
         clothe(BALL, shoulder, (0.12, 0.68, 0.13), coat, hang=0.27, **wave)

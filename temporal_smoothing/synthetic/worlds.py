@@ -48,7 +48,7 @@ def calm_world(rng: np.random.Generator) -> World:
     """A sunny street at 20 km/h, with one pedestrian who crosses ahead."""
     route = Route(x=LANE, height=1.5, speed=5.5, zoom=0.9, turn=0.03, pitch=0.03, shake=0.001)
     bodies = [*Street().bodies(rng, route.speed, headway=27.0)]
-    bodies.append(traffic.pedestrian(rng, -0.2, 22.0, np.pi / 2, 1.3))
+    bodies.append(traffic.pedestrian(rng, -0.2, 19.0, np.pi / 2, 1.3))
     return World(parts_of(bodies), make_textures(rng, 1.0), _DAY, route, Sensor())
 
 
@@ -72,9 +72,9 @@ def varied_world(rng: np.random.Generator) -> World:
 def _any_street(rng: np.random.Generator) -> Street:
     usual = Street()
     return Street(
-        asphalt=_jitter(rng, usual.asphalt, 0.25, 0.04),
-        paving=_jitter(rng, usual.paving, 0.25, 0.07),
-        leaves=_jitter(rng, usual.leaves, 0.25, 0.2),
+        asphalt=_jitter(rng, usual.asphalt, 0.22, 0.03),
+        paving=_jitter(rng, usual.paving, 0.18, 0.05),
+        leaves=_jitter(rng, usual.leaves, 0.2, 0.14),
         tint=rng.uniform(0, 0.7),
         sidewalk=rng.uniform(2.4, 5),
         parking=(rng.random() < 0.6, rng.random() < 0.4),
