@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -146,7 +147,7 @@ def _table_entries(
 
     key = "id" if "id" in columns else "row"
     labels = [_whole_number(row.get(key, str(at)), place) for at, (place, row) in enumerate(rows)]
-    # ADE20K's Idx counts from 1, while the networks trained on it count from 0.
+    # ADE20K's Idx counts from 1, while its networks count from 0; its names list synonyms.
     first = 1 if key == "row" and min(labels, default=0) == 1 else 0
     for label, (place, row) in zip(labels, rows, strict=True):
         colour = None
@@ -154,7 +155,7 @@ def _table_entries(
             red, green, blue = colour = tuple(_whole_number(row[part], place) for part in channels)
             if not 0 <= min(colour) <= max(colour) <= 255:
                 raise InputError(f"{place} has the colour {colour}; keep each part in 0..255")
-        name = row["name"].split(";")[0]  # the rest are synonyms
+        name = row["name"].split(";")[0] if "row" in columns else row["name"]
         yield _Entry(place, label - first, name, (red, green, blue) if colour else None)
 
 
@@ -173,8 +174,9 @@ def _columns(header: Sequence[str]) -> dict[str, int]:
 
 
 def _whole_number(cell: str, place: str) -> int:
-    if match := re.fullmatch(r"\s*([-+]?\d{1,9})(\.0{1,2})?\s*", cell):
-        return int(match[1])
+    with suppress(ValueError):
+        if float(cell).is_integer():
+            return int(float(cell))
     raise InputError(f"{place} has {cell[:40]!r} for an id or a colour; make it a whole number")
 
 
@@ -191,7 +193,7 @@ def _assembled(entries: Sequence[_Entry]) -> Classes:
         if entry.label in by_label:
             earlier = by_label[entry.label].place
             raise InputError(f"{entry.place} repeats the id of {earlier}; keep one of them")
-        if not name or not name.isprintable():
+        if not name or re.search(r"[\0-\x1f\x7f-\x9f\ud800-\udfff]", name):
             raise InputError(f"{entry.place} has no printable name; give one, in UTF-8")
         by_label[entry.label] = _Entry(entry.place, entry.label, name, entry.colour)
     if not by_label:

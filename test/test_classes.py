@@ -43,6 +43,7 @@ def test_a_count_past_the_limit_is_refused(given):
         "Our classes,,,\n" + TABLE,
         "sep=;\n" + TABLE.replace(",", ";"),
         "# " + TABLE,
+        TABLE.replace("64", "6.4e+01"),
         'blue,green,red,id,Class Name\n30,170,250,1,"traffic light"\n128.0,64,128,0,road',
         "id,name,r,g,b\n0,road,128,64,128\n1,traffic light,250,170,30\n255,void,0,0,0",
     ],
