@@ -1,0 +1,28 @@
+"""`--out` and `--overwrite`."""
+
+import argparse
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from temporal_smoothing.recordings.safe_output import safe_output
+
+
+def add_output_flags(
+    parser: argparse.ArgumentParser, metavar: str, meaning: str, default: Path | None = None
+) -> None:
+    parser.add_argument(
+        "--out", type=Path, metavar=metavar, required=default is None, default=default, help=meaning
+    )
+    parser.add_argument("--overwrite", action="store_true", help="Replace an earlier output.")
+
+
+def output_from(arguments: argparse.Namespace, *, folder: bool) -> AbstractContextManager[Path]:
+    """Where to write `--out` until it is whole. Every other path given is protected as an input."""
+    given = [value for name, value in vars(arguments).items() if name != "out"]
+    inputs = [
+        Path(value)
+        for values in given
+        for value in (values if isinstance(values, list) else [values])
+        if isinstance(value, Path)
+    ]
+    return safe_output(arguments.out, folder=folder, overwrite=arguments.overwrite, inputs=inputs)

@@ -1,0 +1,1 @@
+"""Bags, video files and folders, read and written as streams."""

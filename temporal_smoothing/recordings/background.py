@@ -1,0 +1,25 @@
+"""Lets the stages of a stream overlap."""
+
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+
+_END: Any = object()
+
+
+def in_background(items: Iterable[Item], ahead: int = 4) -> Generator[Item, None, None]:
+    """Yield the items, while another thread already works on the next few."""
+    iterator = iter(items)
+    worker = ThreadPoolExecutor(1, "recording")
+    try:
+        coming = deque(worker.submit(next, iterator, _END) for _ in range(ahead))
+        while (item := coming.popleft().result()) is not _END:
+            coming.append(worker.submit(next, iterator, _END))
+            yield item
+    finally:
+        worker.shutdown(cancel_futures=True)
+        if isinstance(iterator, Generator):
+            iterator.close()

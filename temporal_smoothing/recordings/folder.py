@@ -1,0 +1,77 @@
+"""A folder with one file for each frame."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from temporal_smoothing.errors import InputError
+from temporal_smoothing.frame import check_size
+from temporal_smoothing.limits import MAX_PIXELS
+from temporal_smoothing.messages.contrast import ContrastWindow
+from temporal_smoothing.recordings.recording import Recording, Shot
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+
+# Guessing too low shortens the smoother's memory, which is safer than lengthening it.
+DEFAULT_RATE = 15.0
+
+
+def open_folder(folder: Path, rate: float | None = None) -> Recording:
+    files = files_by_stem(folder, IMAGE_SUFFIXES)
+    hertz = rate or DEFAULT_RATE
+
+    def shots() -> Iterator[Shot]:
+        window = ContrastWindow()
+        for index, (name, file) in enumerate(files.items()):
+            yield Shot(read_image(file, window), index / hertz, name)
+
+    return Recording(folder, hertz, len(files), shots, tuple(files))
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The visible files with one of these endings in any letter case, with 2 before 10."""
+    endings = tuple(suffixes)
+    files = [
+        path
+        for path in folder.iterdir()
+        if path.name.lower().endswith(endings) and path.name[0] != "." and not path.is_dir()
+    ]
+    return sorted(files, key=_natural_order)
+
+
+def files_by_stem(folder: Path, suffixes: Collection[str]) -> dict[str, Path]:
+    """As `files_in`, where each file stands for one frame and there must be some."""
+    files: dict[str, Path] = {}
+    for file in files_in(folder, suffixes):
+        if (first := files.setdefault(file.stem, file)) != file:
+            raise InputError(f"{first} and {file.name} are the same frame: remove one of them.")
+    if not files:
+        raise InputError(f"{folder} has no {', '.join(suffixes)} files: name the folder that does.")
+    return files
+
+
+def read_image(file: Path, window: ContrastWindow | None = None) -> np.ndarray:
+    """As uint8 BGR. The 16-bit frames of one camera should share a window."""
+    try:
+        image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    except cv2.error:
+        image = None
+    if image is None or image.dtype not in (np.uint8, np.uint16):
+        raise InputError(
+            f"{file} is no whole 8- or 16-bit image of up to {MAX_PIXELS} pixels: "
+            "replace or remove it."
+        )
+    check_size(f"image {file}", *image.shape[:2])
+    return image if image.dtype == np.uint8 else (window or ContrastWindow()).to_8_bits(image)
+
+
+def _natural_order(path: Path) -> tuple[list[str | float], str]:
+    # Stems such as 12.5 and 12.25 are seconds, whose fractions do not sort as whole numbers.
+    pieces = re.split(r"((?<![\d.])\d+\.\d+$|\d+)", path.stem.lower())
+    return [
+        (float(piece) if "." in piece else int(piece)) if index % 2 else piece
+        for index, piece in enumerate(pieces)
+    ], path.name

@@ -1,0 +1,90 @@
+"""A folder of arrays that belong to a recording's frames: stored scores, or ground truth."""
+
+import zlib
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from PIL import Image
+
+from temporal_smoothing.errors import InputError
+from temporal_smoothing.frame import check_size
+from temporal_smoothing.limits import MAX_SCORES
+from temporal_smoothing.recordings.folder import files_by_stem
+from temporal_smoothing.recordings.recording import Recording
+
+_ARRAY_NAMES = ("scores", "probabilities", "logits")
+_UNREADABLE = (
+    *(OSError, ValueError, EOFError, SyntaxError, MemoryError),
+    *(BadZipFile, zlib.error, Image.DecompressionBombError),
+)
+
+
+class FrameFiles:
+    """Finds each frame's file: by name, else by number, else by order if the counts agree."""
+
+    def __init__(self, folder: Path, recording: Recording) -> None:
+        files = files_by_stem(folder, (".npy", ".npz", ".png"))
+        self.by_index = _matched(files, recording)
+        if not self.by_index:
+            example = recording.names[0] if recording.names else "000000"
+            raise InputError(
+                f"The {len(files)} files in {folder} do not match the {recording.frame_count} "
+                f"frames of {recording.path}: name each after its frame, such as {example}."
+            )
+
+    def read(self, index: int) -> np.ndarray | None:
+        """The array of the frame at this place in the recording, if it has one."""
+        return read_array(self.by_index[index]) if index in self.by_index else None
+
+
+def _matched(files: dict[str, Path], recording: Recording) -> dict[int, Path]:
+    named = {index: files[name] for index, name in enumerate(recording.names) if name in files}
+    if len(files) == recording.frame_count and len(named) < len(files):
+        # Numbers that start at 1 on one side only must not shift every frame by one.
+        return dict(enumerate(files.values()))
+    if recording.names or not all(stem.isdecimal() for stem in files):
+        return named
+    numbered = {int(stem): file for stem, file in files.items()}
+    counted_from_one = set(numbered) == set(range(1, len(files) + 1)) and len(files) > 1
+    past_the_end = 0 < recording.frame_count <= max(numbered)
+    return {} if counted_from_one or past_the_end or len(numbered) < len(files) else numbered
+
+
+def read_array(file: Path) -> np.ndarray:
+    readers = {".png": _read_png, ".npy": _read_npy, ".npz": _read_npz}
+    try:
+        return readers[file.suffix.lower()](file)
+    except _UNREADABLE as error:
+        raise InputError(f"{file} cannot be used: {str(error).rstrip('.')}.") from None
+
+
+def _read_png(file: Path) -> np.ndarray:
+    with Image.open(file) as image:  # OpenCV would turn a palette's class ids into colours
+        check_size("image", image.height, image.width)
+        pixels = np.asarray(image)
+    if pixels.ndim == 2:
+        return pixels.astype(np.uint8) if pixels.dtype == bool else pixels
+    if pixels.shape[2] > 2 and (pixels[..., 1:3] != pixels[..., :1]).any():
+        raise InputError("it is a coloured picture; save class ids, as grey levels or a palette")
+    return pixels[..., 0]
+
+
+def _read_npy(file: Path) -> np.ndarray:
+    _check_bytes(file.stat().st_size)
+    with file.open("rb") as stream:
+        return np.lib.format.read_array(stream)
+
+
+def _read_npz(file: Path) -> np.ndarray:
+    with np.lib.npyio.NpzFile(file) as arrays:
+        names = [name for name in arrays if name in _ARRAY_NAMES or len(arrays) == 1]
+        if len(names) != 1:
+            raise InputError(f"it holds {arrays.files}; keep one array, or name one 'scores'")
+        _check_bytes(max(entry.file_size for entry in arrays.zip.infolist()))
+        return np.asarray(arrays[names[0]])
+
+
+def _check_bytes(size: int) -> None:
+    if size > 4 * MAX_SCORES:
+        raise InputError(f"it is past the limit of {4 * MAX_SCORES} bytes; save a coarser grid")

@@ -1,0 +1,55 @@
+"""Which kind of recording a path holds."""
+
+from math import inf
+from pathlib import Path
+
+from temporal_smoothing.errors import InputError
+from temporal_smoothing.recordings.folder import IMAGE_SUFFIXES, files_in, open_folder
+from temporal_smoothing.recordings.recording import Recording
+from temporal_smoothing.recordings.video import VIDEO_SUFFIXES, open_video
+from temporal_smoothing.settings import NodeSettings, Settings
+
+BAG_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag", ".bag.active")
+
+
+def is_bag(path: Path) -> bool:
+    if not path.is_dir():
+        return path.name.lower().endswith(BAG_SUFFIXES)
+    if not files_in(path, BAG_SUFFIXES):
+        return False
+    return (path / "metadata.yaml").exists() or not files_in(path, IMAGE_SUFFIXES)
+
+
+def open_recording(
+    path: Path,
+    *,
+    rate: float | None = None,
+    image_topic: str | None = None,
+    scores_topic: str | None = None,
+    node: NodeSettings | None = None,
+    max_age: float = Settings.max_age,
+) -> Recording:
+    """Open a bag, a video or a folder of images. Only a bag needs more than OpenCV.
+
+    `node` and `max_age` say how the scores topic is paired with the images.
+    """
+    if not path.exists():
+        raise InputError(f"{path} does not exist: name a bag, a video or a folder of images.")
+    if rate is not None and not 0 < rate < inf:
+        raise InputError(f"The rate cannot be {rate:g}: give frames a second, above 0.")
+    if is_bag(path):
+        from temporal_smoothing.recordings.bag_recording import open_bag
+
+        if rate:
+            raise InputError(f"{path} is a bag, whose frames have stamps: leave out the rate.")
+        return open_bag(path, image_topic, scores_topic, node or NodeSettings(), max_age)
+    if topic := image_topic or scores_topic:
+        raise InputError(f"{path} is no bag, so it has no topic {topic}: leave the topic out.")
+    if path.is_dir():
+        return open_folder(path, rate)
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        return open_video(path, rate)
+    raise InputError(
+        f"{path} is no recording: name a bag (.mcap, .db3, .bag or its folder), "
+        "a video (.mp4, .mkv, .avi and the like) or a folder of images."
+    )
