@@ -1,0 +1,26 @@
+"""The check that stands between a caller's two images and the kernels."""
+
+import cv2
+import numpy as np
+
+from temporal_smoothing.errors import InputError
+from temporal_smoothing.frame import checked_image
+
+
+def grey_pair(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two uint8 images of one size, BGR or grey, as contiguous grey."""
+    first, second = _grey(checked_image(first)), _grey(checked_image(second))
+    if first.shape != second.shape:
+        raise InputError(
+            f"The images are {size_of(first)} and {size_of(second)}: pass two of one size."
+        )
+    return first, second
+
+
+def size_of(image: np.ndarray) -> str:
+    return f"{image.shape[1]}x{image.shape[0]}"
+
+
+def _grey(image: np.ndarray) -> np.ndarray:
+    image = np.ascontiguousarray(image)
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
