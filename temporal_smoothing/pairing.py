@@ -20,6 +20,10 @@ class Step:
     camera_time: float  # seconds that the camera has run, whatever jumps its stamps made
     late: bool = False  # the image has had its own step, so these scores only correct history
 
+    @property
+    def arrivals(self) -> tuple[Arrival, ...]:
+        return (self.image, self.scores) if self.scores else (self.image,)
+
 
 class Pairing:
     """Turns two streams into steps. Each stream is taken to keep its order, but not its pace.

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -41,8 +42,9 @@ class Pipeline:
     ) -> None:
         self.smoother, self.publish_on = smoother, publish_on
         self.read_image, self.read_scores, self.refuse = read_image, read_scores, refuse
-        self.scores: np.ndarray | Scores | None = None  # the newest that were accepted
-        self._scored_at = float("inf")
+        self.image = np.zeros((0, 0, 3), np.uint8)  # that of the newest result
+        self.scores: Any = None  # the newest that were accepted
+        self._scored_at = inf
         self._stamps: deque[float] = deque(maxlen=MAX_HISTORY_FRAMES)
 
     def run(self, step: Step) -> Result | None:
@@ -51,7 +53,7 @@ class Pipeline:
             self._correct(step)
             return None
         try:
-            image = self.read_image(step.image.content)
+            self.image = image = self.read_image(step.image.content)
         except InputError as error:
             self.refuse(step, step.image, error)
             return None
@@ -69,14 +71,21 @@ class Pipeline:
                 return result
         if self.publish_on == "image":
             return self.smoother.update(image, stamp=stamp)
-        if step.scores and step.camera_time - self._scored_at <= self.smoother.settings.max_age:
-            return None
-        self.smoother.reset()
-        return self.smoother.update(image, stamp=stamp)
+        expired = step.camera_time - self._scored_at > self.smoother.settings.max_age
+        return self._unlabelled(image, stamp) if expired or not step.scores else None
+
+    def _unlabelled(self, image: np.ndarray, stamp: float) -> Result:
+        result = self.smoother.update(image, stamp=stamp)
+        if result.age < inf:  # zero or frozen stamps hide from the smoother how long it has been
+            self.smoother.reset()
+            result = self.smoother.update(image, stamp=stamp)
+        return result
 
     def _correct(self, step: Step) -> None:
         assert step.scores
         stamp = self._stamp_of(step.image)
+        if self._stamps and stamp > self._stamps[-1] + _STAND_IN:
+            return  # the camera has rewound since
         nearest = min(self._stamps, key=lambda seen: abs(seen - stamp), default=stamp)
         try:
             scores = self.read_scores(step.scores.content)

@@ -12,7 +12,7 @@ from temporal_smoothing.errors import InputError
 from temporal_smoothing.frame import check_size
 from temporal_smoothing.limits import MAX_PIXELS
 
-_FORMATS = ("JPEG", "PNG", "TIFF")  # those of compressed_image_transport
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 
 
 def decompressed(message: Any) -> tuple[np.ndarray, str]:

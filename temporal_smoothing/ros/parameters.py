@@ -50,7 +50,8 @@ class Parameters:
         return next(group for group in self._groups if isinstance(group, kind))
 
     def _is_unknown(self, name: str) -> bool:
-        return not (self._node.has_parameter(name) or name.startswith("qos_overrides."))
+        declared = name in self._names or self._node.has_parameter(name)
+        return not (declared or name.startswith("qos_overrides."))
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         # Humble has no callback for after a change, so this one both checks and applies it.
@@ -58,6 +59,8 @@ class Parameters:
         try:
             for name in filter(self._is_unknown, given):
                 raise unknown_setting(name, self._names)
+            if unset := [name for name in self._names if given.get(name, "") is None]:
+                raise InputError(f"{unset[0]} cannot be deleted: give it a value.")
             groups = _changed(self._groups, given)
             if self._on_change and groups != self._groups:
                 self._on_change(*groups)

@@ -36,7 +36,7 @@ class MatchedSubscription:
     def __init__(
         self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], depth: int = 30
     ) -> None:
-        self._node, self._kind, self._callback, self._depth = node, kind, callback, depth
+        self._node, self.kind, self._callback, self._depth = node, kind, callback, depth
         self.type_name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
         self._topics = [node.resolve_topic_name(topic)]
         if kind.__name__ == "CompressedImage" and not self._topics[0].endswith("/compressed"):
@@ -83,7 +83,7 @@ class MatchedSubscription:
             self._node.destroy_subscription(self._subscription)
         self.topic, self.reliability = topic, reliability
         self._subscription = self._node.create_subscription(
-            self._kind,
+            self.kind,
             topic,
             self._callback,
             QoSProfile(depth=self._depth, reliability=reliability),

@@ -10,6 +10,7 @@ pytest.importorskip("rclpy")
 
 import rclpy
 from ros.graph import Graph
+from ros.rig import Rig
 
 _namespaces = itertools.count()
 
@@ -42,3 +43,24 @@ def new_graph(ros_domain, tmp_path_factory):
 def graph(new_graph):
     with new_graph() as graph:
         yield graph
+
+
+@pytest.fixture(scope="session")
+def running_rig(new_graph):
+    with new_graph() as graph:
+        yield Rig(graph).connect()
+
+
+@pytest.fixture
+def rig(running_rig):
+    """A smoother node that tests share, with default parameters and no history."""
+    subscriptions = set(running_rig.graph.node.subscriptions)
+    running_rig.restore()
+    yield running_rig
+    for subscription in set(running_rig.graph.node.subscriptions) - subscriptions:
+        running_rig.graph.node.destroy_subscription(subscription)
+    if running_rig.replugged:
+        running_rig.disconnect()
+        running_rig.restore()
+        running_rig.connect()
+    assert "Starting afresh" not in running_rig.process.log

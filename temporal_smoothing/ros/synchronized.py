@@ -1,0 +1,54 @@
+"""Pairing by message_filters' synchronizers, for graphs that want just their behaviour."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from temporal_smoothing.arrivals import Arrival
+from temporal_smoothing.errors import InputError
+from temporal_smoothing.messages.stamps import seconds_of
+from temporal_smoothing.pairing import Pairing
+
+_QUEUE_SIZE = 30
+_SLOP = 0.015  # seconds; under half a frame at 30 Hz, so that a neighbour never matches
+
+
+@dataclass(frozen=True)
+class _Ticket:
+    """What a synchronizer queues, so that it keeps no pixels alive."""
+
+    header: Any
+
+
+class SynchronizedPairing(Pairing):
+    """Lets a synchronizer choose the partners. Waiting and counting stay as they are."""
+
+    def __init__(self, publish_on: str, sync: str, max_age: float) -> None:
+        super().__init__(publish_on, sync, max_age)
+        try:
+            import message_filters as filters
+        except ImportError:
+            raise InputError(
+                f"sync {sync} needs message_filters: install it, or set sync to history."
+            ) from None
+        self._image_input, self._scores_input = inputs = [filters.SimpleFilter() for _ in range(2)]
+        if sync == "exact":
+            self._synchronizer = filters.TimeSynchronizer(inputs, _QUEUE_SIZE)
+        else:
+            self._synchronizer = filters.ApproximateTimeSynchronizer(inputs, _QUEUE_SIZE, _SLOP)
+        self._matches: list[tuple[_Ticket, ...]] = []
+        self._synchronizer.registerCallback(lambda *tickets: self._matches.append(tickets))
+
+    def _scores_for(self, image: Arrival) -> Arrival | None:
+        self._image_input.signalMessage(_Ticket(image.content.header))
+        return self._matched(1, self._scores)
+
+    def _image_for(self, scores: Arrival) -> Arrival | None:
+        self._scores_input.signalMessage(_Ticket(scores.content.header))
+        return self._matched(0, self._images)
+
+    def _matched(self, side: int, waiting: Iterable[Arrival]) -> Arrival | None:
+        if not self._matches:
+            return None
+        stamp = seconds_of(self._matches.pop()[side].header.stamp)
+        return next((arrival for arrival in waiting if arrival.stamp == stamp), None)

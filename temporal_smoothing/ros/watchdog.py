@@ -1,0 +1,98 @@
+"""Turns what the node sees into problems, each with its remedy."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rclpy.node import Node
+from rclpy.qos import ReliabilityPolicy
+
+from temporal_smoothing.ros.activity import WINDOW, Activity
+from temporal_smoothing.ros.inputs import Inputs
+from temporal_smoothing.ros.silence import LARGE_MESSAGES, SMALLER, why_silent
+
+_FIRST_WAIT = 3.0  # seconds for a first message or pair, which includes discovery
+_SHORTEST_SILENCE = 1.0  # seconds that count as silence, however short max_age is
+_NOUNS = {"image": "images", "probabilities": "scores"}
+
+
+@dataclass(frozen=True)
+class Problem:
+    kind: str  # problems of one kind are logged once in a while
+    text: str
+    is_error: bool = False  # there are no fresh labels
+
+
+class Watchdog:
+    def __init__(self, node: Node, inputs: Inputs, now: float) -> None:
+        self._node, self._inputs = node, inputs
+        self.activity = Activity(now)
+        self._at_last_pair: Counter[str] = Counter()
+        self._unpaired_since = now
+
+    def problems(self, now: float, counts: Counter[str]) -> list[Problem]:
+        """Errors come first."""
+        self.activity.sample(now, counts)
+        return [*self._unpaired(now), *self._silences(), *self._losses(), *self._overload()]
+
+    def _silences(self) -> Iterator[Problem]:
+        patience = max(self._inputs.pairing.max_age, _SHORTEST_SILENCE)
+        silent = [
+            name
+            for name in _NOUNS
+            if self.activity.quiet_for(f"{name} received")
+            >= (patience if self.activity.total[f"{name} received"] else _FIRST_WAIT)
+        ]
+        for name in silent:
+            subscription = self._inputs.subscriptions[name]
+            seconds = self.activity.quiet_for(f"{name} received")
+            seen = f"No {_NOUNS[name]} on {subscription.topic} for {seconds:.0f} s"
+            for other in _NOUNS.keys() - silent:
+                seen += (
+                    f"; {_NOUNS[other]} arrive at {self.activity.rate(f'{other} received'):.0f} Hz"
+                )
+            why = why_silent(self._node, name, subscription)
+            yield Problem(f"{name} {why[:12]}", f"{seen}. {why}", is_error=True)
+
+        refusing = self.activity.quiet_for("probabilities used") >= patience and any(
+            self.activity.quiet_for(f"{name} refused") < patience
+            for name in _NOUNS
+            if self.activity.recent(f"{name} refused")
+        )
+        if refusing:
+            seconds = self.activity.quiet_for("probabilities used")
+            text = f"No fresh labels for {seconds:.0f} s, because the input is refused."
+            yield Problem("refusing", text, is_error=True)
+
+    def _unpaired(self, now: float) -> Iterator[Problem]:
+        total, streams = self.activity.total, [f"{name} received" for name in _NOUNS]
+        if total["pairs"] != self._at_last_pair["pairs"]:
+            self._at_last_pair = total
+        if not all(total[n] > self._at_last_pair[n] and self.activity.recent(n) for n in streams):
+            self._unpaired_since = now
+        stuck = now - self._unpaired_since >= min(self._inputs.pairing.max_age, _FIRST_WAIT)
+        if stuck or self.activity.recent("doubts"):
+            images, scores = (each.topic for each in self._inputs.subscriptions.values())
+            why = self._inputs.pairing.why_unpaired()
+            yield Problem(f"unpaired {stuck}", f"Cannot pair {scores} with {images}. {why}", stuck)
+
+    def _losses(self) -> Iterator[Problem]:
+        for name, subscription in self._inputs.subscriptions.items():
+            if lost := self.activity.recent(f"{name} lost"):
+                remedies = [SMALLER[name], f"or {LARGE_MESSAGES}"]
+                if subscription.reliability == ReliabilityPolicy.BEST_EFFORT:
+                    remedies.insert(0, "make the connection reliable")
+                yield Problem(
+                    f"{name} lost",
+                    f"The transport lost {lost} {_NOUNS[name]} on {subscription.topic} in "
+                    f"{WINDOW:.0f} s: {', '.join(remedies)}.",
+                )
+
+    def _overload(self) -> Iterator[Problem]:
+        if skipped := self.activity.recent("image skipped"):
+            yield Problem(
+                "overload",
+                f"Dropped {skipped} frames in {WINDOW:.0f} s to stay current: a frame takes "
+                f"{self.activity.ratio('busy_us', 'outputs') / 1000:.0f} ms. Lower the camera's "
+                "rate or size, send scores on the network's own grid, or read fewer outputs.",
+            )

@@ -1,0 +1,124 @@
+"""The thread that smooths and publishes, so that the executor is always free to receive."""
+
+import time
+import traceback
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from threading import Thread
+from typing import Any
+
+from temporal_smoothing.arrivals import Arrival, Tally
+from temporal_smoothing.classes import Classes, load_classes
+from temporal_smoothing.errors import InputError
+from temporal_smoothing.messages.camera import ImageReader
+from temporal_smoothing.messages.scores import read_scores
+from temporal_smoothing.pairing import Step
+from temporal_smoothing.pipeline import Pipeline
+from temporal_smoothing.ros.backlog import Backlog, Command
+from temporal_smoothing.ros.outputs import Outputs
+from temporal_smoothing.scores import Scores
+from temporal_smoothing.settings import NodeSettings, Settings
+from temporal_smoothing.smoother import Smoother
+
+
+class Worker:
+    """Only its own thread touches the smoother: every public call joins the backlog.
+
+    `report` hears what went wrong, with "image", "probabilities" or "" for where.
+    """
+
+    def __init__(
+        self,
+        outputs: Outputs,
+        images: Tally,
+        scores: Tally,
+        report: Callable[[str, str], None],
+    ) -> None:
+        self._outputs, self._images, self._scores, self._report = outputs, images, scores, report
+        self._smoother = Smoother()
+        self._pipeline = Pipeline(self._smoother, read_scores=self._read, refuse=self._refuse)
+        self._node_settings = NodeSettings()
+        self._sent_classes = Classes()
+        self.effort: Counter[str] = Counter(outputs=0, busy_us=0, latency_us=0)
+        self._backlog = Backlog(self._skip)
+        self._thread = Thread(target=self._work, name="smoother")
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def submit(self, work: Step | Command) -> None:
+        self._backlog.put(work)
+
+    def configure(self, settings: Settings, node_settings: NodeSettings) -> None:
+        """Raises InputError at once. Otherwise it holds from the next submitted step."""
+        Smoother(**vars(settings.changed(threads=0)))  # reads the files that the settings name
+        reader = ImageReader(node_settings.decoder)
+        self.submit(partial(self._configure, settings, node_settings, reader))
+
+    def warm_up(self) -> None:
+        self.submit(self._smoother.warm_up)
+
+    def reset(self) -> None:
+        self.submit(self._smoother.reset)
+
+    def close(self, seconds: float) -> None:
+        self._backlog.close()
+        self._thread.join(seconds)
+
+    def _work(self) -> None:
+        while work := self._backlog.take():
+            try:
+                self._run(work) if isinstance(work, Step) else work()
+            except Exception as error:  # a dead thread would leave a node that looks alive
+                if self._backlog.closed:
+                    return
+                place = traceback.extract_tb(error.__traceback__)[-1]
+                self._report("", f"{error!r} at {place.filename}:{place.lineno}. Starting afresh.")
+                self._smoother.reset()
+                if isinstance(work, Step):
+                    self._settle(work, "refused", "refused")
+
+    def _run(self, step: Step) -> None:
+        began = time.monotonic()
+        result = self._pipeline.run(step)
+        if result:
+            header, image = step.image.content.header, self._pipeline.image
+            classes = self._smoother.classes or self._sent_classes
+            self._outputs.publish(header, image, result, self._pipeline.scores, classes)
+        self._settle(step, "published" if result else "refused", "used")
+        now = time.monotonic()
+        latency = now - max(arrival.received for arrival in step.arrivals) if result else 0
+        self.effort.update(
+            outputs=int(result is not None),
+            busy_us=round((now - began) * 1e6),
+            latency_us=round(latency * 1e6),
+        )
+
+    def _configure(self, settings: Settings, node: NodeSettings, reader: ImageReader) -> None:
+        self._smoother.configure(**vars(settings))
+        self._pipeline.publish_on, self._pipeline.read_image = node.publish_on, reader
+        self._node_settings = node
+        self._outputs.announce(self._smoother.classes)
+
+    def _read(self, message: Any) -> Scores:
+        scores = read_scores(message, self._node_settings.tensor_name)
+        self._sent_classes = load_classes(tuple(getattr(message, "class_names", ())))
+        return scores
+
+    def _refuse(self, step: Step, culprit: Arrival, error: InputError) -> None:
+        if culprit is step.image:
+            self._report("image", str(error))
+            self._settle(step, "refused", "unpaired")
+        else:
+            self._report("probabilities", str(error))
+            self._scores.settle(culprit, "refused")
+
+    def _skip(self, step: Step) -> None:
+        self._settle(step, "skipped", "skipped")
+
+    def _settle(self, step: Step, image_outcome: str, scores_outcome: str) -> None:
+        if not step.late:
+            self._images.settle(step.image, image_outcome)
+        if step.scores:
+            self._scores.settle(step.scores, scores_outcome)

@@ -1,0 +1,82 @@
+"""The usual mistakes in setting up, and what the node says about each."""
+
+import itertools
+import re
+import time
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.qos import ReliabilityPolicy
+from ros.rig import Rig, message, picture, scores_of
+from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import String
+
+
+def seconds_from_subscribing(rig, line):
+    """By the node's own log stamps."""
+    first, second = (
+        float(re.search(r"\[(\d+\.\d+)\]", each)[1]) for each in (rig.logged("Subscribed"), line)
+    )
+    return second - first
+
+
+def stream_until(rig, text, send):
+    stamps = (10 + index / 30 for index in itertools.count())
+    rig.graph.wait_for(
+        lambda: send(next(stamps)) or rig.graph.spin(0.03) or text in rig.process.log
+    )
+    return rig.logged(text)
+
+
+def test_a_wrong_topic_and_a_wrong_type(graph):
+    graph.publisher(CompressedImage, "image")
+    graph.publisher(Image, "unet/probabilities")
+    rig = Rig(graph)
+    wrong_type, wrong_topic = rig.logged("No images on"), rig.logged("No scores on")
+    assert "carries sensor_msgs/msg/CompressedImage" in wrong_type
+    assert "set image_transport to compressed" in wrong_type
+    assert f"remap probabilities to its topic, such as {graph.namespace}/unet/prob" in wrong_topic
+    assert seconds_from_subscribing(rig, wrong_topic) < 5
+    assert rig.status().level == DiagnosticStatus.ERROR
+
+
+def test_incompatible_qos_and_a_foreign_type(graph):
+    graph.publisher(Image, "image", reliability=ReliabilityPolicy.BEST_EFFORT)
+    graph.publisher(String, "probabilities")
+    override = f"qos_overrides.{graph.namespace}/image.subscription"
+    rig = Rig(graph, **{f"{override}.reliability": "reliable"})
+    line = rig.logged("The QoS is incompatible")
+    assert "Best effort publisher and reliable subscription" in line
+    assert override in line
+    assert seconds_from_subscribing(rig, line) < 5
+    assert "remap probabilities to another topic" in rig.logged("carries std_msgs/msg/String")
+
+
+def test_tensors_too_large_for_the_transport(graph):
+    rig = Rig(graph)
+    rig.camera = graph.publisher(Image, "image")
+    rig.classifier = graph.publisher(
+        Image, "probabilities", reliability=ReliabilityPolicy.BEST_EFFORT
+    )
+    tensor, last_sent = message(np.zeros((480, 640, 19), np.float32), 10.0), [0.0]
+
+    def send(stamp):
+        rig.show(picture(0), stamp)
+        if time.monotonic() > last_sent[0] + 0.5:
+            rig.classifier.publish(tensor)
+            last_sent[0] = time.monotonic()
+
+    line = stream_until(rig, "large_images.xml", send)
+    assert "send uint8 scores on the network's own grid" in line
+    assert seconds_from_subscribing(rig, line) < 5
+
+
+def test_stamps_that_never_match(rig):
+    scores, began = scores_of(picture(0), 0), time.time()
+    line = stream_until(
+        rig, "match no image's", lambda at: rig.send(picture(0), message(scores, at + 500.01), at)
+    )
+    assert re.search(r"[45]\d\d\.\d+ s ahead of the camera's.* set sync to arrival", line)
+    assert float(re.search(r"\[(\d+\.\d+)\]", line)[1]) - began < 5
+    assert rig.status().level == DiagnosticStatus.ERROR
+    assert rig.outputs == []

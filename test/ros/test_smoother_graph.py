@@ -1,0 +1,125 @@
+import itertools
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.qos import ReliabilityPolicy
+from ros.rig import Rig, clip, header, library_labels, message, picture, same, scores_of, values
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image
+
+STAMPS = [1.0, 1.1, 1.2, 1.3]
+
+
+def reliability_of_the_node(rig, topic):
+    infos = rig.graph.node.get_subscriptions_info_by_topic(f"{rig.graph.namespace}/{topic}")
+    return [info.qos_profile.reliability for info in infos]
+
+
+def cpu_seconds(process):
+    fields = Path(f"/proc/{process.popen.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / 100
+
+
+def test_the_node_follows_each_cameras_reliability(rig):
+    frames = clip(STAMPS)
+    for reliability in (ReliabilityPolicy.BEST_EFFORT, ReliabilityPolicy.RELIABLE):
+        rig.connect(reliability=reliability)
+        rig.graph.wait_for(lambda r=reliability: reliability_of_the_node(rig, "image") == [r])
+        rig.wait_until_heard()
+        assert same(rig.play(frames), library_labels(frames))
+
+
+def test_a_reliable_camera_loses_no_large_frame(rig):
+    frames = clip([1 + index / 30 for index in range(20)], size=(640, 480))
+    assert same(rig.play(frames), library_labels(frames))
+
+
+def test_a_best_effort_cameras_losses_are_reported_with_the_remedy(rig):
+    rig.connect(reliability=ReliabilityPolicy.BEST_EFFORT)
+    huge = message(np.zeros((2160, 3840, 3), np.uint8), 1.0, "bgr8")
+
+    def losing():
+        rig.show(huge, 1.0)
+        rig.show(picture(0), 1.1)
+        rig.graph.spin(0.1)
+        return "The transport lost" in rig.process.log
+
+    rig.graph.wait_for(losing)
+    assert "make the connection reliable" in rig.logged("The transport lost")
+    assert values(rig.status())["frames lost in transport"] > 0
+
+
+def test_a_flood_is_dropped_and_counted_and_the_newest_frame_gets_through(rig):
+    assert rig.set(flow="tvl1", method="paper").successful
+    rig.play(clip([0.5]))
+    before = values(rig.status())
+    image = picture(0, size=(320, 240))
+    scores = scores_of(image, 0)
+    stamps = (1 + index / 200 for index in itertools.count())
+
+    def overloaded():
+        for stamp in itertools.islice(stamps, 3):
+            rig.send(image, scores, stamp)
+        return "to stay current" in rig.process.log
+
+    rig.graph.wait_for(overloaded)
+    last = next(stamps)
+    rig.send(image, scores, last)
+    rig.graph.wait_for(lambda: rig.outputs[-1].header == header(last))
+    after = values(rig.status(lambda status: values(status)["frames waiting"] == 0))
+    assert after["overload drops"] > before["overload drops"]
+    assert after["frames published"] - before["frames published"] == len(rig.outputs) - 1
+    outcomes = sum(after[f"frames {each}"] for each in ("published", "dropped", "refused"))
+    assert outcomes == after["frames received"]
+
+
+def test_two_cameras_in_two_namespaces_are_independent(rig, graph):
+    rear = Rig(graph, "-r", "image:=rear/image_raw", c=2.0).connect(image_topic="rear/image_raw")
+    ahead, behind = clip(STAMPS), clip(STAMPS, seed=3)
+    for one, other in zip(ahead, behind, strict=True):
+        rig.play([one])
+        rear.play([other])
+    assert same(rig.labels(4), library_labels(ahead))
+    assert same(rear.labels(4), library_labels(behind, c=2.0))
+
+    healthy = (rear.play(behind), rear.status())[1]
+    assert (healthy.level, healthy.message) == (DiagnosticStatus.OK, "Smoothing.")
+    assert healthy.hardware_id == f"{graph.namespace}/rear/image_raw"
+
+
+def test_qos_overrides(graph):
+    overrides = {
+        f"qos_overrides.{graph.namespace}/image.subscription.reliability": "best_effort",
+        f"qos_overrides.{graph.namespace}/smoothed/overlay.publisher.reliability": "best_effort",
+    }
+    rig = Rig(graph, **overrides).connect()
+    assert reliability_of_the_node(rig, "image") == [ReliabilityPolicy.BEST_EFFORT]
+    (overlay,) = graph.node.get_publishers_info_by_topic(f"{graph.namespace}/smoothed/overlay")
+    assert overlay.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+    assert len(rig.play(clip(STAMPS))) == len(STAMPS)
+    assert "no setting" not in rig.process.log
+
+
+@pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="reads CPU time from /proc")
+def test_a_fast_clock_is_followed_at_little_cost(graph):
+    rig = Rig(graph, use_sim_time=True)
+    clock = graph.publisher(Clock, "/clock")
+    graph.wait_for(clock.get_subscription_count)
+    rig.logged("Subscribed")
+    began, ticks = cpu_seconds(rig.process), 3000
+    for tick in range(ticks):
+        clock.publish(Clock(clock=header(100 + tick / 1000).stamp))
+        time.sleep(0.0003)
+    # Waking Python for a message takes several times this long.
+    assert (cpu_seconds(rig.process) - began) / ticks < 0.0002
+    graph.wait_for(lambda: rig.status() and rig.reports[-1].header.stamp.sec == 102)
+
+
+def test_a_reader_that_stops_reading_holds_nobody_up(rig, new_graph):
+    with new_graph() as asleep:
+        asleep.collect(Image, f"{rig.graph.namespace}/smoothed/labels")
+        frames = clip([1 + index / 30 for index in range(30)])
+        assert same(rig.play(frames), library_labels(frames))

@@ -1,0 +1,182 @@
+from array import array
+
+import cv2
+import numpy as np
+import pytest
+from ros.rig import clip, header, library_labels, message, picture, same, scores_of, values
+from sensor_msgs.msg import CompressedImage
+
+from temporal_smoothing import Smoother
+from temporal_smoothing.messages.pixels import pixels_of
+
+STAMPS = [1.0, 1.1, 1.2, 1.3]
+
+
+def grey(image):
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
+def three(channel):
+    return np.dstack([channel] * 3)
+
+
+def packed_yuv(image, luma_first):
+    full_range = cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb)
+    luma, red, blue = cv2.split((16 + full_range * 0.87).astype(np.uint8))
+    chroma = np.where(np.arange(image.shape[1]) % 2, red, blue)
+    return np.dstack([luma, chroma] if luma_first else [chroma, luma])
+
+
+def mosaic(image):
+    rows, columns = np.indices(image.shape[:2])
+    return image[rows, columns, 2 - rows % 2 - columns % 2]
+
+
+# For each encoding: what the camera sends of a BGR picture, and how that looks in BGR.
+ENCODINGS = {
+    "rgb8": (lambda image: image[..., ::-1], lambda sent: sent[..., ::-1]),
+    "rgba8": (lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2RGBA), lambda sent: sent[..., 2::-1]),
+    "bgra8": (lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2BGRA), lambda sent: sent[..., :3]),
+    "mono8": (grey, three),
+    "mono16": (lambda image: grey(image) * np.uint16(257), lambda sent: three(sent >> 8)),
+    "yuv422_yuy2": (
+        lambda image: packed_yuv(image, luma_first=True),
+        lambda sent: cv2.cvtColor(sent, cv2.COLOR_YUV2BGR_YUY2),
+    ),
+    "yuv422": (
+        lambda image: packed_yuv(image, luma_first=False),
+        lambda sent: cv2.cvtColor(sent, cv2.COLOR_YUV2BGR_UYVY),
+    ),
+    "bayer_rggb8": (mosaic, lambda sent: cv2.cvtColor(sent, cv2.COLOR_BayerBG2BGR)),
+}
+
+
+def background(rig, overlays):
+    """The picture that the node saw: an overlay with no labels leaves it as it is."""
+    rig.graph.wait_for(lambda: overlays)
+    return pixels_of(overlays[-1])[32:, :, ::-1]
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_each_encoding_gives_the_result_of_the_same_picture_in_bgr(rig, encoding):
+    encode, decode = ENCODINGS[encoding]
+    frames = [(encode(image), scores, stamp) for image, scores, stamp in clip(STAMPS)]
+    labels = rig.play([(message(sent, at, encoding), scores, at) for sent, scores, at in frames])
+    plain = [(decode(sent).astype(np.uint8), scores, at) for sent, scores, at in frames]
+    assert same(labels, library_labels(plain))
+
+
+@pytest.mark.parametrize("encoding", ["rgb8", "rgba8", "yuv422_yuy2", "yuv422", "bayer_rggb8"])
+def test_red_stays_red(rig, encoding):
+    assert rig.set(publish_on="image").successful
+    overlays = rig.collect("overlay")
+    red = np.full((64, 96, 3), (40, 60, 200), np.uint8)
+    rig.show(message(ENCODINGS[encoding][0](red), 1.0, encoding), 1.0)
+    assert np.abs(background(rig, overlays) - red[32:].astype(int)).max() < 8
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(4, 0), (16, 0), (0.6, 29000)])
+def test_motion_is_found_in_a_narrow_16_bit_range(rig, gain, offset):
+    assert rig.set(publish_on="image").successful
+    ids = np.zeros((64, 96), np.uint8)
+    ids[:, 60:] = 1
+    rig.classify(np.eye(2, dtype=np.float32)[ids], 1.0)
+    for index in range(9):
+        pixels = (grey(picture(index)).astype(float) * gain + offset).astype(np.uint16)
+        (labels,) = rig.play([(message(pixels, 1 + index / 10, "mono16"), None, 0)])
+    assert abs(np.median((labels == 1).argmax(axis=1)) - 44) <= 2
+
+
+def test_padding_and_byte_order_change_nothing(rig):
+    def padded(pixels, stamp, encoding):
+        big_endian = pixels.astype(pixels.dtype.newbyteorder(">"))
+        rows = np.pad(big_endian.reshape(len(pixels), -1).view(np.uint8), ((0, 0), (0, 7)))
+        data = array("B", rows.tobytes())
+        return message(pixels, stamp, encoding, step=rows.shape[1], data=data, is_bigendian=1)
+
+    frames = clip(STAMPS)
+    sent = [(padded(image, at, "bgr8"), padded(scores, at, ""), at) for image, scores, at in frames]
+    assert same(rig.play(sent), library_labels(frames))
+    rig.reset()
+    sent = [(padded(grey(i).astype(np.uint16) << 8, at, "mono16"), s, at) for i, s, at in frames]
+    assert same(rig.play(sent), library_labels([(grey(i), s, at) for i, s, at in frames]))
+
+
+def test_malformed_images_are_refused_counted_and_throttled(rig):
+    damage = {
+        "step is 5": {"step": 5},
+        "data has 3 bytes": {"data": array("B", [1, 2, 3])},
+        "is 0x64": {"width": 0},
+        "'h264' is unknown": {"encoding": "h264"},
+        "past the limit": {"width": 60000, "height": 60000},
+    }
+    refused = values(rig.status())["frames refused"]
+    frames = clip(STAMPS)
+    rig.play(frames[:2])
+    for cause, fields in [*damage.items()] * 2:
+        broken = message(frames[2][0], 1.15, "bgr8")
+        for name, value in fields.items():
+            setattr(broken, name, value)
+        rig.send(broken, frames[2][1], 1.15)
+        assert f"{rig.graph.namespace}/image" in rig.logged(cause)
+    rig.status(lambda status: values(status)["frames refused"] == refused + 2 * len(damage))
+    assert [rig.process.log.count(cause) for cause in damage] == [1] * len(damage)
+    rig.play(frames[2:])
+    assert same(rig.labels(4), library_labels(frames))
+
+
+@pytest.mark.parametrize("topic", ["image", "image/compressed"])
+def test_compressed_images(rig, topic):
+    rig.disconnect()
+    assert rig.set(image_transport="compressed").successful
+    rig.connect(camera=CompressedImage, image_topic=topic)
+    for named in ("jpeg", "jpg", "png", "rgb8; jpeg compressed bgr8"):
+        rig.reset()
+        sent, plain = [], []
+        for image, scores, stamp in clip(STAMPS):
+            data = cv2.imencode(".png" if named == "png" else ".jpg", image)[1]
+            compressed = CompressedImage(header=header(stamp), format=named, data=data.tobytes())
+            sent.append((compressed, scores, stamp))
+            plain.append((cv2.imdecode(data, cv2.IMREAD_COLOR), scores, stamp))
+        assert same(rig.play(sent), library_labels(plain))
+
+
+def test_each_change_of_size_starts_afresh(rig):
+    for index, size in enumerate([(96, 64), (641, 479), (40, 20), (7, 5), (96, 64)]):
+        assert rig.set(classes=3).successful
+        frames = clip([index + 1.0, index + 1.1], size=size)
+        assert same(rig.play(frames), library_labels(frames, classes=3))
+
+
+@pytest.mark.parametrize(
+    "spoil", [np.zeros_like, lambda i: i | 255, lambda i: cv2.add(i, (50,) * 4)]
+)
+def test_a_blank_or_overexposed_frame_is_no_worse_than_the_classifier(rig, spoil):
+    def true_labels(index):
+        return np.broadcast_to((np.arange(96) + 2 * index) // 32 % 3, (64, 96))
+
+    def scores(index):
+        noise = np.random.default_rng(index).dirichlet([0.5] * 3, (16, 24))
+        return (0.4 * np.eye(3)[true_labels(index)[2::4, 2::4]] + 0.6 * noise).astype(np.float32)
+
+    frames = [(picture(index), scores(index), 1 + index / 10) for index in range(5)]
+    labels = rig.play([*frames, (spoil(picture(5)), scores(5), 1.5)])[-1]
+    alone = Smoother().unsmoothed(picture(5), scores(5)).labels
+    assert (labels == true_labels(5)).mean() >= (alone == true_labels(5)).mean()
+
+
+def test_bad_scores_do_not_hold_back_a_camera_frame(rig):
+    assert rig.set(publish_on="image").successful
+    rig.classify(message(picture(0), 1.0, "bgr8"), 1.0)
+    (labels,) = rig.play([(picture(0), None, 1.0)])
+    assert (labels == 255).all()
+    assert "not to a coloured mask" in rig.logged("The scores are a picture")
+
+
+def test_a_letterbox_needs_fit(rig):
+    scores = np.pad(scores_of(picture(0), 0), ((4, 4), (0, 0), (0, 0)), mode="edge")
+    rig.send(picture(0), scores, 1.0)
+    assert "/probabilities" in rig.logged("set fit to")
+    assert rig.set(fit="letterbox").successful
+    labels = rig.play([(picture(0), scores, 1.1)])
+    assert same(labels, library_labels([(picture(0), scores[4:-4], 1.1)]))
