@@ -1,0 +1,52 @@
+"""The few frames that are worth a look."""
+
+from dataclasses import dataclass
+from math import isnan
+
+import cv2
+import numpy as np
+
+from temporal_smoothing.evaluation.reference import Reference
+from temporal_smoothing.evaluation.tracks import measuring_grid
+from temporal_smoothing.recordings.recording import Shot
+
+_KEPT = 3
+_APART = 1.0  # seconds; closer frames show the same thing
+
+
+@dataclass(frozen=True)
+class Example:
+    """Its arrays are on the measuring grid."""
+
+    index: int
+    name: str
+    value: float
+    image: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    truth: np.ndarray | None
+
+
+class Examples:
+    """Keeps the frames with the highest values, or with `sign` -1 the lowest."""
+
+    def __init__(self, rate: float, sign: int = 1) -> None:
+        self.kept: list[Example] = []  # the most extreme first
+        self._apart, self._sign = _APART * rate, sign
+
+    def offer(self, value: float, shot: Shot, reference: Reference, labels: np.ndarray) -> None:
+        near = [kept for kept in self.kept if reference.index - kept.index < self._apart]
+        rivals = near or self.kept[_KEPT - 1 :]
+        if isnan(value) or any(self._sign * (rival.value - value) >= 0 for rival in rivals):
+            return
+        example = Example(
+            reference.index,
+            shot.name,
+            value,
+            measuring_grid(shot.image, cv2.INTER_AREA),
+            reference.changes.labels,
+            measuring_grid(labels),
+            None if reference.truth is None else measuring_grid(reference.truth),
+        )
+        others = [kept for kept in self.kept if not any(kept is rival for rival in rivals)]
+        self.kept = sorted([*others, example], key=lambda kept: -self._sign * kept.value)

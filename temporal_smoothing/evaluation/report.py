@@ -1,0 +1,109 @@
+"""report.json, and a report.html that needs no other file."""
+
+import json
+from base64 import b64encode
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from temporal_smoothing.classes import Classes
+from temporal_smoothing.evaluation import plots
+from temporal_smoothing.evaluation.comparison import PER_FRAME, Comparison
+from temporal_smoothing.evaluation.examples import Example
+from temporal_smoothing.evaluation.headline import compared, headline
+from temporal_smoothing.evaluation.truth import UNLABELLED
+from temporal_smoothing.overlay import tinted
+
+_FIXED, _BROKEN, _CHANGED = (110, 220, 40), (70, 60, 255), (40, 200, 255)  # BGR
+
+
+def write_report(comparison: Comparison, folder: Path) -> None:
+    summary, classes = comparison.summary(), comparison.classes
+    (folder / "report.json").write_text(json.dumps(summary, indent=1, allow_nan=False) + "\n")
+
+    templates = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"svg": _svg, "jpeg": _jpeg}
+    page = templates.get_template("report.html").render(
+        **summary,
+        summary=summary,
+        rows=headline(summary),
+        compared=compared,
+        plots=plots,
+        heat=_heat_maps(comparison),
+        best=[(example, _panels(example, classes)) for example in comparison.best.kept],
+        worst=[(example, _panels(example, classes)) for example in comparison.worst.kept],
+        legend=_legend(comparison),
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
+
+
+def _heat_maps(comparison: Comparison) -> dict[str, np.ndarray]:
+    """Where each method's labels flicker, all on the scale of the classifier's own."""
+    heats = {
+        method: cv2.GaussianBlur(card.flicker.heat.astype(np.float32), (0, 0), 1.5)
+        for method, card in comparison.cards.items()
+    }
+    hottest = max(float(np.percentile(heats[PER_FRAME], 99.5)), 1)
+    backdrop = _dimmed(comparison.backdrop) // 2
+    return {
+        method: cv2.add(
+            cv2.applyColorMap(cv2.convertScaleAbs(heat, alpha=255 / hottest), cv2.COLORMAP_INFERNO),
+            backdrop,
+        )
+        for method, heat in heats.items()
+    }
+
+
+def _panels(example: Example, classes: Classes) -> list[np.ndarray]:
+    """Before, after, their difference and, if there is one, the truth."""
+    difference, changed = _dimmed(example.image), example.before != example.after
+    shown = [example.before, example.after]
+    difference[changed] = _CHANGED
+    if (truth := example.truth) is not None:
+        changed &= truth != UNLABELLED
+        difference[changed & (example.after == truth)] = _FIXED
+        difference[changed & (example.before == truth)] = _BROKEN
+        shown.append(truth)
+    return [*(tinted(example.image, labels, classes) for labels in shown), difference]
+
+
+def _legend(comparison: Comparison) -> list[tuple[str, str]]:
+    """The name and CSS colour of each class that the examples show."""
+    shown: set[int] = set()
+    for example in (*comparison.best.kept, *comparison.worst.kept):
+        for labels in (example.before, example.after, example.truth):
+            if labels is not None:
+                shown.update(np.unique(labels[labels < np.iinfo(labels.dtype).max]).tolist())
+    palette = comparison.classes.palette(max(shown, default=0) + 1)[:, ::-1]
+    return [
+        (comparison.classes.name(at), f"#{palette[at].tobytes().hex()}") for at in sorted(shown)
+    ]
+
+
+def _dimmed(image: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) // 2, cv2.COLOR_GRAY2BGR)
+
+
+def _svg(figure: Figure) -> str:
+    drawn = BytesIO()
+    figure.savefig(drawn, format="svg")
+    return _data_url("image/svg+xml", drawn.getvalue())
+
+
+def _jpeg(image: np.ndarray) -> str:
+    return _data_url("image/jpeg", cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 88])[1])
+
+
+def _data_url(kind: str, content: Any) -> str:
+    return f"data:{kind};base64,{b64encode(content).decode()}"
