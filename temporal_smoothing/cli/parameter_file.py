@@ -38,7 +38,7 @@ def read_parameters(path: Path, node: str | None = None) -> dict[str, Any]:
             if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(file)):
                 raise InputError("ROS reads no YAML aliases: write each value out.")
         # Not loaded, since ROS merges repeated keys and takes 1e-3 for a number, unlike PyYAML.
-        return _settings(list(_sections(yaml.compose(path.read_bytes()))), node)
+        return _settings(_merged(_sections(yaml.compose(path.read_bytes()))), node)
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}.") from None
     except InputError as error:
@@ -64,6 +64,14 @@ def _sections(tree: Any, name: str = "") -> Iterator[_Section]:
             yield _Section(name, {str(each.value): _text(value) for each, value in branch.value})
         else:
             yield from _sections(branch, f"{name}/{str(key.value).strip('/')}")
+
+
+def _merged(sections: Iterator[_Section]) -> list[_Section]:
+    """A repeated section keeps its first place, and later sections outrank earlier ones."""
+    merged: dict[str, dict[str, Any]] = {}
+    for pattern, parameters in sections:
+        merged.setdefault(pattern, {}).update(parameters)
+    return [_Section(*item) for item in merged.items()]
 
 
 def _text(value: Any) -> Any:
@@ -131,8 +139,8 @@ def _check_names(pattern: str, parameters: dict[str, Any]) -> None:
     for name in parameters:
         if name.partition(".")[0] in _ROS_NAMES or name in known:
             continue
-        if not shared or get_close_matches(name.lower(), known, cutoff=0.75):
-            raise unknown_setting(name, known)
+        if (similar := get_close_matches(name.lower(), known, cutoff=0.75)) or not shared:
+            raise unknown_setting(name, similar[:1] or known)
         log.warning("The parameter %r is no setting of the smoother, and is left out.", name)
 
 

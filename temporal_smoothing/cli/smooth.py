@@ -27,7 +27,6 @@ from temporal_smoothing.settings import NodeSettings
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from temporal_smoothing.classes import Classes
     from temporal_smoothing.recordings.recording import Recording
     from temporal_smoothing.recordings.smoothing import Smoothed
 
@@ -115,7 +114,7 @@ def _smooth(arguments: argparse.Namespace, bars: "Progress", stop: Event) -> Non
     smoother, recording = Smoother(**asdict(settings_from(arguments))), recording_from(arguments)
     with (
         output_from(arguments, folder=arguments.out.suffix.lower() not in _FILE_KINDS) as path,
-        _writer(path, arguments, recording, smoother.classes) as write,
+        _writer(path, arguments, recording) as write,
         closing(smoothed(recording, smoother, compare=arguments.compare)) as frames,
     ):
         bar = bars.add_task(recording.path.name, total=recording.frame_count or None)
@@ -134,19 +133,19 @@ def _smooth(arguments: argparse.Namespace, bars: "Progress", stop: Event) -> Non
 
 @contextmanager
 def _writer(
-    path: Path, arguments: argparse.Namespace, recording: "Recording", classes: "Classes"
+    path: Path, arguments: argparse.Namespace, recording: "Recording"
 ) -> Iterator[Callable[["Smoothed"], None]]:
     kind = arguments.out.suffix.lower()
     if kind == ".mp4":
         from temporal_smoothing.recordings.video_writer import VideoWriter
 
         with VideoWriter(path, recording.rate) as video:
-            yield lambda frame: video.write(frame.picture(classes), frame.shot.stamp)
+            yield lambda frame: video.write(frame.picture(), frame.shot.stamp)
     elif kind == ".mcap":
         from temporal_smoothing.recordings.bag_writer import BagWriter, open_mcap
 
         with open_mcap(path) as mcap:
-            bag = BagWriter(mcap, recording, classes, arguments.namespace, arguments.probabilities)
+            bag = BagWriter(mcap, recording, arguments.namespace, arguments.probabilities)
             yield bag.write
             bag.finish()
     else:

@@ -73,7 +73,7 @@ class CameraTopics:
             yield replace(shot, scores=self._scores(scores.content)) if scores else shot
 
     def steps(self) -> Iterator[Step]:
-        """What the node would do on these topics. Images hold a Shot, and scores hold Scores."""
+        """What the node would do on these topics. Images hold a Shot, and scores their message."""
         read_image = ImageReader("rosbags")
         for now, _, steps in self._paired(self.node.publish_on):
             for step in steps:
@@ -81,7 +81,7 @@ class CameraTopics:
                 if not step.late:
                     shot = replace(self._shot(image.content, read_image), recorded=now)
                     image = replace(image, content=shot)
-                scores = scores and replace(scores, content=self._scores(scores.content))
+                scores = scores and replace(scores, content=scores.content.message)
                 yield replace(step, image=image, scores=scores)
 
     def rate(self) -> float:

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 from rosbags.interfaces import Connection
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
@@ -16,7 +17,12 @@ from temporal_smoothing.errors import InputError
 from temporal_smoothing.messages import outputs
 from temporal_smoothing.messages.pixels import ImageFields
 from temporal_smoothing.recordings.bag import Bag, Message
-from temporal_smoothing.recordings.message_type import IMAGE, TYPE_ERRORS, known_types
+from temporal_smoothing.recordings.message_type import (
+    CLASS_PROBABILITIES,
+    IMAGE,
+    TYPE_ERRORS,
+    known_types,
+)
 from temporal_smoothing.recordings.recording import Recording
 from temporal_smoothing.recordings.smoothing import Smoothed
 from temporal_smoothing.scores import Scores
@@ -40,34 +46,31 @@ class BagWriter:
     """Merges results, by the time they were known, into a second pass over the input."""
 
     def __init__(
-        self,
-        writer: Writer,
-        recording: Recording,
-        classes: Classes,
-        namespace: str,
-        probabilities: bool,
+        self, writer: Writer, recording: Recording, namespace: str, probabilities: bool
     ) -> None:
-        self._writer, self._classes, self._probabilities = writer, classes, probabilities
+        self._writer, self._topics, self._probabilities = writer, recording.topics, probabilities
         self._prefix = f"/{namespace.strip('/')}/".replace("//", "/")
         self._connections: dict[str, Connection] = {}
-        self._input = self._copied(recording.topics.bag) if recording.topics else iter(())
+        self._input = self._copied(self._topics.bag) if self._topics else iter(())
         self._next_input = next(self._input, None)
 
     def write(self, frame: Smoothed) -> None:
         shot, result = frame.shot, frame.result
         time = round(shot.stamp * 1e9) if shot.recorded is None else shot.recorded
+        header = shot.header or _header(time)
         self._copy_until(time)
-        images = {} if shot.header else {"image": ImageFields.of(shot.image, "bgr8")}
-        images |= {
-            "smoothed/labels": outputs.labels_image(result),
-            "smoothed/confidence": outputs.confidence_image(result),
-            "smoothed/overlay": outputs.overlay_image(frame.picture(self._classes)),
-        }
-        if self._probabilities and shot.scores is not None:
+        if not self._topics:
+            self._write("image", time, _image(header, ImageFields.of(shot.image, "bgr8")))
+        for name, fields in (
+            ("labels", outputs.labels_image(result)),
+            ("confidence", outputs.confidence_image(result)),
+            ("overlay", outputs.overlay_image(frame.picture())),
+        ):
+            self._write(f"smoothed/{name}", time, _image(header, fields))
+        if self._probabilities and shot.scores is not None and result.class_count:
             scores = shot.scores if isinstance(shot.scores, Scores) else Scores(shot.scores)
-            images["smoothed/probabilities"] = outputs.probabilities_image(result, scores)
-        for name, fields in images.items():
-            self._write_image(self._prefix + name, time, shot.header or _header(time), fields)
+            image = _image(header, outputs.probabilities_image(result, scores))
+            self._write("smoothed/probabilities", time, self._in_kind(image, scores, frame.classes))
 
     def finish(self) -> None:
         self._copy_until(inf)
@@ -93,12 +96,24 @@ class BagWriter:
             self._writer.write(self._connections[message.topic], message.time, message.data)
             self._next_input = next(self._input, None)
 
-    def _write_image(self, topic: str, time: int, header: Any, fields: ImageFields) -> None:
-        store = known_types()
+    def _in_kind(self, image: Any, scores: Scores, classes: Classes) -> Any:
+        """ClassProbabilities, if that is what came in."""
+        source = self._topics and self._topics.bag.topics.get(self._topics.scores_topic or "")
+        if not source or source.type != CLASS_PROBABILITIES:
+            return image
+        region = np.array(scores.region or (0, 0, 0, 0), np.float32)
+        kind = known_types().types[CLASS_PROBABILITIES]
+        return kind(image.header, image, "probabilities", list(classes.names), region)
+
+    def _write(self, name: str, time: int, message: Any) -> None:
+        store, topic, kind = known_types(), self._prefix + name, message.__msgtype__
         if topic not in self._connections:
-            self._connections[topic] = self._writer.add_connection(topic, IMAGE, typestore=store)
-        message = store.types[IMAGE](header=header, **vars(fields))
-        self._writer.write(self._connections[topic], time, store.serialize_cdr(message, IMAGE))
+            self._connections[topic] = self._writer.add_connection(topic, kind, typestore=store)
+        self._writer.write(self._connections[topic], time, store.serialize_cdr(message, kind))
+
+
+def _image(header: Any, fields: ImageFields) -> Any:
+    return known_types().types[IMAGE](header=header, **vars(fields))
 
 
 def _header(time: int) -> Any:

@@ -30,8 +30,8 @@ def safe_output(
         try:
             yield staged
         except OSError as error:
-            if error.filename is None or str(error.filename).startswith(scratch):
-                error.filename = str(out)
+            if error.errno and str(error.filename or scratch).startswith(scratch):
+                raise OSError(error.errno, error.strerror, str(out)) from error
             raise
         _check(out, folder, overwrite, inputs)  # another run may have finished meanwhile
         if not target.is_dir():

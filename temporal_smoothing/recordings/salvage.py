@@ -5,7 +5,7 @@ import sqlite3
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from io import BytesIO
+from io import SEEK_CUR, BufferedReader, BytesIO, FileIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -44,7 +44,7 @@ def salvaged(path: Path) -> Iterator[Entry]:
     if path.suffix.lower() == ".db3":
         yield from _sqlite_messages(path)
         return
-    with path.open("rb") as file:
+    with _WrittenPart(path) as file:
         if file.read(len(_MCAP_MAGIC)) == _MCAP_MAGIC:
             yield from _mcap_messages(file)
             return
@@ -57,6 +57,24 @@ def has_write_ahead_log(path: Path) -> bool:
     """Whether SQLite was stopped with its newest rows still in a file beside this one."""
     log = path.with_name(f"{path.name}-wal")
     return log.exists() and log.stat().st_size > 0
+
+
+class _WrittenPart(BufferedReader):
+    """A file without the zeros at its end, where a power loss left blocks unwritten."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(FileIO(path))
+        self._end = path.stat().st_size
+        while self._end:
+            start = self.seek(max(self._end - 2**16, 0))
+            self._end = start + len(self.read().rstrip(b"\0"))
+            if self._end > start:
+                break
+        self.seek(0)
+
+    def read(self, size: int | None = -1) -> bytes:
+        left = max(self._end - self.tell(), 0)
+        return super().read(left if size is None or size < 0 else min(size, left))
 
 
 def _mcap_messages(file: BinaryIO) -> Iterator[Entry]:
@@ -79,7 +97,7 @@ def _mcap_messages(file: BinaryIO) -> Iterator[Entry]:
 def _mcap_records(file: BinaryIO) -> Iterator[tuple[int, BinaryIO]]:
     while len(head := file.read(9)) == 9:
         opcode, size = struct.unpack("<BQ", head)
-        if opcode == 0 or size > _LARGEST_RECORD:  # zeros or noise, where the disk was not written
+        if opcode == 0 or size > _LARGEST_RECORD:  # this is no record
             return
         body = file.read(size)
         if opcode == _MCAP_CHUNK:
@@ -92,7 +110,7 @@ def _mcap_records(file: BinaryIO) -> Iterator[tuple[int, BinaryIO]]:
 
 def _ros1_messages(file: BinaryIO, connections: dict[int, Connection]) -> Iterator[Entry]:
     while file.read(1):
-        file.seek(-1, 1)
+        file.seek(-1, SEEK_CUR)
         header = Header.read(file)
         kind, size = header.get_uint8("op"), read_uint32(file)
         if kind == RecordType.CHUNK:
@@ -101,13 +119,13 @@ def _ros1_messages(file: BinaryIO, connections: dict[int, Connection]) -> Iterat
                 chunk = _decompressed(compression, file.read(size or _LARGEST_RECORD))
                 yield from _ros1_messages(chunk, connections)
         elif kind == RecordType.CONNECTION:
-            file.seek(-4, 1)  # its data is a second header, size and all
+            file.seek(-4, SEEK_CUR)  # its data is a second header, size and all
             connections[header.get_uint32("conn")] = _ros1_connection(header, Header.read(file))
         elif kind == RecordType.MSGDATA:
             data = read_bytes(file, size)
             yield connections[header.get_uint32("conn")], header.get_time("time"), data
         else:
-            file.seek(size, 1)
+            file.seek(size, SEEK_CUR)
 
 
 def _ros1_connection(header: Header, details: Header) -> Connection:

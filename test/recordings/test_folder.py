@@ -1,0 +1,68 @@
+import cv2
+import numpy as np
+import pytest
+
+from temporal_smoothing import InputError
+from temporal_smoothing.recordings.opening import open_recording
+
+
+def write_frames(folder, names):
+    for level, name in enumerate(names):
+        cv2.imwrite(str(folder / name), np.full((8, 8), level, np.uint8))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"{number}.png" for number in range(1, 101)],
+        ["Frame_9.JPG", "frame_10.jpeg", "frame_11.PNG"],
+        ["lap2_9.png", "lap2_10.png", "lap10_1.png"],
+        ["1700000009.95.png", "1700000010.05.png", "1700000010.25.png", "1700000010.5.png"],
+    ],
+)
+def test_frames_come_in_natural_order_without_strays(tmp_path, names):
+    write_frames(tmp_path, names)
+    for stray in ("Thumbs.db", ".DS_Store", "._1.png", "notes.txt"):
+        (tmp_path / stray).write_text("stray")
+    (tmp_path / "folder.png").mkdir()
+    shots = list(open_recording(tmp_path).shots())
+    assert [shot.name for shot in shots] == [name.rpartition(".")[0] for name in names]
+    assert [shot.image[0, 0].tolist() for shot in shots] == [[n] * 3 for n in range(len(names))]
+
+
+def test_each_pass_is_stamped_at_the_rate(tmp_path):
+    write_frames(tmp_path, ["1.png", "2.png", "3.png"])
+    recording = open_recording(tmp_path, rate=10)
+    for _ in range(2):
+        assert [shot.stamp for shot in recording.shots()] == [0, 0.1, 0.2]
+
+
+def test_a_thermal_camera_keeps_its_texture(tmp_path):
+    counts = np.random.default_rng(0).integers(7000, 7200, (64, 64), np.uint16)
+    cv2.imwrite(str(tmp_path / "1.png"), counts)
+    (shot,) = open_recording(tmp_path).shots()
+    assert shot.image.dtype == np.uint8
+    assert np.ptp(shot.image) > 90
+
+
+@pytest.mark.parametrize("content", [b"", b"text", b"\x89PNG\r\n\x1a\n"])
+def test_a_damaged_frame_is_named(tmp_path, content):
+    (tmp_path / "7.png").write_bytes(content)
+    with pytest.raises(InputError, match=r"7\.png is no whole"):
+        list(open_recording(tmp_path).shots())
+
+
+@pytest.mark.parametrize(
+    ("names", "options", "complaint"),
+    [
+        ([], {}, "has no .png"),
+        (["1.png", "1.jpg"], {}, "the same frame"),
+        (["1.png"], {"rate": 0}, "rate cannot be 0"),
+        (["1.png"], {"rate": float("nan")}, "rate cannot be nan"),
+        (["1.png"], {"image_topic": "/image"}, "is no bag"),
+    ],
+)
+def test_refusals(tmp_path, names, options, complaint):
+    write_frames(tmp_path, names)
+    with pytest.raises(InputError, match=complaint):
+        open_recording(tmp_path, **options)
