@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from temporal_smoothing.synthetic.parts import Vector
+from temporal_smoothing.synthetic.vectors import Vector
 
 _SHAKE_HERTZ = np.array([[0.37, 1.1, 2.9], [0.53, 1.7, 3.7], [0.29, 0.9, 2.3]])
 _SHAKE_SHARES = np.array([1.0, 0.5, 0.2])

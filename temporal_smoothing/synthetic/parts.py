@@ -12,6 +12,7 @@ import numpy as np
 
 from temporal_smoothing.compute import kernel
 from temporal_smoothing.synthetic.textures import Texture
+from temporal_smoothing.synthetic.vectors import Vector
 
 CLASSES = (
     "sky",
@@ -33,7 +34,6 @@ STREET_LENGTH = 400.0
 STREET_WIDTH = 120.0
 SIGHT = 320.0  # how much of its length lies ahead of the camera
 
-Vector = tuple[float, float, float]
 Colour = Sequence[float] | np.ndarray  # BGR in 0..1
 
 PART = np.dtype(

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.compute import inlined, kernel
-from temporal_smoothing.synthetic.parts import BOX, CYLINDER, FOLIAGE, Vector
+from temporal_smoothing.synthetic.parts import BOX, CYLINDER, FOLIAGE
+from temporal_smoothing.synthetic.vectors import Vector
 
 SKY = -1
 FACES = 8  # a surface is `part * FACES + face`
@@ -18,13 +19,14 @@ CURVED = 6  # the faces before it are flat: +x, -x, +y, -y, +z, -z
 
 _NEAR, _FAR = np.float32(0.2), np.float32(np.inf)
 _ZERO, _ONE = np.float32(0), np.float32(1)
+_LANES = 8  # rows are cast in whole vectors
 _LEAF_CELLS = 64
 _LEAF_CELLS_A_METRE = np.float32(30)
 
 
 def _leaves() -> np.ndarray:
     """Where foliage is solid, as a volume that tiles."""
-    coarse = np.random.default_rng(0).random((_LEAF_CELLS,) * 3, np.float32)
+    coarse: np.ndarray = np.random.default_rng(0).random((_LEAF_CELLS,) * 3, np.float32)
     for _ in range(3):
         coarse = cv2.blur(coarse, (3, 3)).transpose(1, 2, 0).copy()
     return coarse > np.quantile(coarse, 0.45)
@@ -65,7 +67,7 @@ def _bounds(pose: np.ndarray, half: np.ndarray, perspective: bool) -> tuple[floa
             end_x, end_y, end_z = _corner(pose, half, corner ^ edge)
             if edge and end_z >= _NEAR:
                 continue
-            along = (_NEAR - z) / (end_z - z) if edge else 0.0
+            along = float(_NEAR - z) / (end_z - z) if edge else 0.0
             scale = 1 / (z + along * (end_z - z)) if perspective else 1.0
             u, v = (x + along * (end_x - x)) * scale, (y + along * (end_y - y)) * scale
             left, right, bottom, top = min(left, u), max(right, u), min(bottom, v), max(top, v)
@@ -103,11 +105,11 @@ def _along(start: tuple, step: tuple, count: np.floating) -> tuple:
 def _clip(span: tuple, gap: np.floating, approach: np.floating, face: int) -> tuple:
     """Cut a ray's (entry, exit, entry face) by a plane that lies `gap` outside its origin."""
     entry, leave, entry_face = span
-    depth = gap / approach
-    enters = (approach < _ZERO) & (depth > entry)
+    depth = gap / abs(approach)  # a parallel ray may approach at minus zero
+    enters = (approach < _ZERO) & (-depth > entry)
     leaves = (approach >= _ZERO) & (depth < leave)
     return (
-        depth if enters else entry,
+        -depth if enters else entry,
         depth if leaves else leave,
         np.int32(face) if enters else entry_face,
     )
@@ -151,7 +153,7 @@ def _cast(
     rows, columns = depth.shape
     centre_x, centre_y = (columns - 1) / 2, (rows - 1) / 2
     spread, shift = (1 / focal, 0.0) if perspective else (0.0, 1 / focal)
-    hits, faces = np.empty(columns, np.float32), np.empty(columns, np.int32)
+    hits, faces = np.empty(columns + _LANES, np.float32), np.empty(columns + _LANES, np.int32)
     for index in order:
         part, pose = parts[index], poses[index]
         half = part.half
@@ -160,6 +162,7 @@ def _cast(
         count = min(math.floor(centre_x + focal * right) + 1, columns) - first
         if count <= 0:
             continue
+        padded = -(-count // _LANES) * _LANES
         ray_step = _in_units(pose, half, spread, 0.0, 0.0)
         origin_step = _in_units(pose, half, shift, 0.0, 0.0)
         lean_x, lean_z = np.float32(part.taper[0] / 2), np.float32(part.taper[1] / 2)
@@ -172,14 +175,14 @@ def _cast(
                 pose, half, x * shift - pose[0, 3], y * shift - pose[1, 3], -pose[2, 3]
             )
             if part.shape == BOX:
-                for step in range(count):
+                for step in range(padded):
                     at = np.float32(np.int32(step))
                     entry, leave, faces[step] = _hit_box(
                         _along(origin, origin_step, at), _along(ray, ray_step, at), lean_x, lean_z
                     )
                     hits[step] = entry if (entry > _NEAR) & (entry < leave) else _FAR
             else:
-                for step in range(count):
+                for step in range(padded):
                     at = np.float32(np.int32(step))
                     entry, leave, faces[step] = _hit_round(
                         _along(origin, origin_step, at), _along(ray, ray_step, at), ball
@@ -201,9 +204,10 @@ def _cast(
                         ]:
                             hits[step] = _FAR
             for step in range(count):
-                nearer = hits[step] < nearest[step]
-                seen[step] = np.int32(index * FACES + faces[step]) if nearer else seen[step]
-                nearest[step] = hits[step] if nearer else nearest[step]
+                # Arithmetic, since a condition would compile to slow masked stores.
+                change = index * FACES + faces[step] - seen[step]
+                seen[step] += change * (hits[step] < nearest[step])
+                nearest[step] = np.minimum(hits[step], nearest[step])
 
 
 @kernel

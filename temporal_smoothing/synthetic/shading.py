@@ -10,9 +10,19 @@ import numpy as np
 
 from temporal_smoothing.compute import inlined, kernel
 from temporal_smoothing.synthetic.camera import Camera
-from temporal_smoothing.synthetic.parts import CYLINDER, SIGHT, Vector
+from temporal_smoothing.synthetic.parts import CYLINDER, SIGHT
 from temporal_smoothing.synthetic.raster import CURVED, FACES, SKY, rasterise
 from temporal_smoothing.synthetic.textures import Texture, look_up
+from temporal_smoothing.synthetic.vectors import (
+    Vector,
+    as_tuples,
+    dot,
+    mix,
+    plus,
+    rotate,
+    times,
+    unrotate,
+)
 
 _SHADOW_SIDE = 640
 _SHADOW_TEXELS_A_METRE = 8.0
@@ -46,7 +56,7 @@ def render(
     seen = camera.sees(poses)
     depth, surfaces = rasterise(parts, seen, (2 * width, 2 * height), 2 * camera.focal)
     image = np.zeros((height, width, 3), np.float32)
-    view = (camera.focal, _as_tuples(camera.pose), _as_tuples(sun.sees(camera.pose)))
+    view = (camera.focal, as_tuples(camera.pose), as_tuples(sun.sees(camera.pose)))
     _shade(parts, seen, textures, light, view, shadows, depth, surfaces, image)
     return image
 
@@ -58,41 +68,6 @@ def _sun_camera(light: Light, camera: Camera) -> Camera:
     sun = Camera.at((0, 0, 0), angles, size, _SHADOW_TEXELS_A_METRE)
     centre = sun.pose[:, :3].T @ (camera.pose @ (0, 0, 30, 1)) - (0, 0, 150)
     return sun.moved(np.round(centre * sun.focal) / sun.focal)
-
-
-def _as_tuples(pose: np.ndarray) -> tuple:
-    """Its columns. Unlike an array's, a tuple's numbers stay in registers."""
-    return tuple(map(tuple, pose.T.tolist()))
-
-
-@kernel
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@kernel
-def _plus(a: Vector, b: Vector, scale: float) -> Vector:
-    return a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]
-
-
-@kernel
-def _times(a: Vector, scale: float) -> Vector:
-    return a[0] * scale, a[1] * scale, a[2] * scale
-
-
-@kernel
-def _mix(a: Vector, b: Vector, share: float) -> Vector:
-    return _plus(_times(a, 1 - share), b, share)
-
-
-@kernel
-def _rotate(axes: tuple, vector: Vector) -> Vector:
-    return _plus(_plus(_times(axes[0], vector[0]), axes[1], vector[1]), axes[2], vector[2])
-
-
-@kernel
-def _unrotate(axes: tuple, vector: Vector) -> Vector:
-    return _dot(axes[0], vector), _dot(axes[1], vector), _dot(axes[2], vector)
 
 
 @kernel
@@ -111,8 +86,8 @@ def _normal(part: np.record, face: int, point: Vector) -> Vector:
         normal = (0.0, part.taper[1] * half_z / (2 * half_y), side)
     if part.gloss:
         bulge = ((point[0] / half_x) ** 5, (point[1] / half_y) ** 3, (point[2] / half_z) ** 5)
-        normal = _plus(normal, bulge, 0.8)
-    return _times(normal, 1 / math.sqrt(_dot(normal, normal)))
+        normal = plus(normal, bulge, 0.8)
+    return times(normal, 1 / math.sqrt(dot(normal, normal)))
 
 
 @kernel
@@ -144,12 +119,12 @@ def _sunlit(shadows: np.ndarray, point: Vector) -> float:
 
 @inlined
 def _sky(textures: np.ndarray, light: Light, direction: Vector) -> Vector:
-    x, y, z = _times(direction, 1 / math.sqrt(_dot(direction, direction)))
+    x, y, z = times(direction, 1 / math.sqrt(dot(direction, direction)))
     y = max(y, 0.0)
     cloud, _ = look_up(textures, _CLOUDS, 0.2 * x / (y + 0.2), 0.2 * z / (y + 0.2), 0.0, 0.0)
-    clear = _mix(light.horizon, light.zenith, min(2.5 * y, 1.0))
+    clear = mix(light.horizon, light.zenith, min(2.5 * y, 1.0))
     white = 1.05 * max(light.horizon)
-    return _mix(clear, (white, white, white), cloud * min(8 * y, 1.0))
+    return mix(clear, (white, white, white), cloud * min(8 * y, 1.0))
 
 
 @inlined
@@ -165,17 +140,17 @@ def _surface(
     shadows: np.ndarray,
 ) -> Vector:
     focal, to_world, to_sun = view
-    point = _times(ray, depth)
-    own_point, own_ray = _unrotate(axes, _plus(point, axes[3], -1.0)), _unrotate(axes, ray)
+    point = times(ray, depth)
+    own_point, own_ray = unrotate(axes, plus(point, axes[3], -1.0)), unrotate(axes, ray)
     own_normal = _normal(part, face, own_point)
-    normal = _rotate(axes, own_normal)
+    normal = rotate(axes, own_normal)
 
     # How far the next pixel to the right, and the next one up, lie along the surface.
-    slant = -1 / min(_dot(normal, ray), -0.01)
-    right = _plus(_unrotate(axes, (1.0, 0.0, 0.0)), own_ray, normal[0] * slant)
-    up = _plus(_unrotate(axes, (0.0, 1.0, 0.0)), own_ray, normal[1] * slant)
+    slant = -1 / min(dot(normal, ray), -0.01)
+    right = plus(unrotate(axes, (1.0, 0.0, 0.0)), own_ray, normal[0] * slant)
+    up = plus(unrotate(axes, (0.0, 1.0, 0.0)), own_ray, normal[1] * slant)
     (right_u, right_v), (up_u, up_v) = _flatten(right, own_normal), _flatten(up, own_normal)
-    u, v = _flatten(_plus(own_point, (part.half[0], part.half[1], part.half[2]), 1.0), own_normal)
+    u, v = _flatten(plus(own_point, (part.half[0], part.half[1], part.half[2]), 1.0), own_normal)
     gain, mirror = look_up(
         textures,
         part.texture,
@@ -185,20 +160,20 @@ def _surface(
         max(abs(right_v), abs(up_v)) * depth / focal / part.tile[1],
     )
 
-    sun = -_rotate(to_sun, normal)[2]
+    sun = -rotate(to_sun, normal)[2]
     if sun > 0:
-        lifted = _plus(point, normal, _SHADOW_LIFT)
-        sun *= _sunlit(shadows, _plus(_rotate(to_sun, lifted), to_sun[3], 1.0))
-    facing_x, upward, _ = _rotate(to_world, normal)
+        lifted = plus(point, normal, _SHADOW_LIFT)
+        sun *= _sunlit(shadows, plus(rotate(to_sun, lifted), to_sun[3], 1.0))
+    facing_x, upward, _ = rotate(to_world, normal)
     skylight = 0.82 + 0.2 * upward + 0.07 * facing_x
-    lit = _plus(_times(light.ambient, skylight), light.sun, max(sun, 0.0))
+    lit = plus(times(light.ambient, skylight), light.sun, max(sun, 0.0))
     colour = (part.colour[0] * lit[0], part.colour[1] * lit[1], part.colour[2] * lit[2])
     sheen = mirror + part.gloss * max(upward, 0.0) ** 2
-    colour = _plus(_times(colour, gain), light.horizon, sheen * 0.8)
+    colour = plus(times(colour, gain), light.horizon, sheen * 0.8)
 
-    distance = depth * math.sqrt(_dot(ray, ray))
+    distance = depth * math.sqrt(dot(ray, ray))
     haze = distance / (distance + light.visibility) + (distance / SIGHT) ** 4
-    return _mix(colour, light.horizon, min(haze, 1.0))
+    return mix(colour, light.horizon, min(haze, 1.0))
 
 
 @kernel
@@ -236,7 +211,7 @@ def _shade(
                     1.0,
                 )
                 if surface == SKY:
-                    colour = _sky(textures, light, _rotate(to_world, ray))
+                    colour = _sky(textures, light, rotate(to_world, ray))
                 else:
                     at, face = divmod(surface, FACES)
                     axes = (

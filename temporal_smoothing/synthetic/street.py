@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from temporal_smoothing.synthetic import scenery, traffic
-from temporal_smoothing.synthetic.parts import BOX, STREET_LENGTH, Body, Vector
+from temporal_smoothing.synthetic.parts import BOX, STREET_LENGTH, Body
 from temporal_smoothing.synthetic.textures import Texture
+from temporal_smoothing.synthetic.vectors import Vector
 
 LANE = 1.6  # from the centre line to the middle of a lane
 CYCLE_LANE = 3.7

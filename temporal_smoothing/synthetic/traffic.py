@@ -1,6 +1,7 @@
 """Cars, pedestrians and cyclists, built from parts."""
 
 import colorsys
+from typing import Any
 
 import numpy as np
 
@@ -101,9 +102,9 @@ def _person(
     def spine(height: float, x: float = 0.0, z: float = 0.0) -> tuple[float, float, float]:
         return x, hip + height * np.cos(lean), z + height * np.sin(lean)
 
-    def clothe(shape: int, joint: tuple, size: tuple, colour: Colour, **pose: float) -> None:
+    def clothe(shape: int, joint: tuple, size: tuple, colour: Colour, **pose: Any) -> None:
         stout = (size[0] * girth, size[1], size[2] * girth)
-        body.add(shape, joint, stout, colour, Texture.CLOTH, (0.8, 0.8), **pose)  # type: ignore[arg-type]
+        body.add(shape, joint, stout, colour, Texture.CLOTH, (0.8, 0.8), **pose)
 
     clothe(CYLINDER, spine(0.2), (0.36, 0.52, 0.24), coat, pitch=lean)
     clothe(BALL, spine(0.45), (0.47, 0.26, 0.25), coat, pitch=lean)

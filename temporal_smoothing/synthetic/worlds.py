@@ -6,11 +6,12 @@ import numpy as np
 
 from temporal_smoothing.synthetic import traffic
 from temporal_smoothing.synthetic.camera import Route
-from temporal_smoothing.synthetic.parts import Body, Vector, parts_of
+from temporal_smoothing.synthetic.parts import Body, parts_of
 from temporal_smoothing.synthetic.sensor import Sensor
 from temporal_smoothing.synthetic.shading import Light
 from temporal_smoothing.synthetic.street import CYCLE_LANE, LANE, Street
 from temporal_smoothing.synthetic.textures import make_textures
+from temporal_smoothing.synthetic.vectors import Vector
 
 _DAY = Light(
     azimuth=-2.3,
@@ -150,7 +151,8 @@ def _following(rng: np.random.Generator, street: Street) -> tuple[Route, list[Bo
 
 
 def _jitter(rng: np.random.Generator, colour: Vector, brightness: float, hue: float) -> Vector:
-    return tuple((colour * np.exp(rng.normal(0, brightness) + rng.normal(0, hue, 3))).tolist())
+    gains = np.exp(rng.normal(0, brightness) + rng.normal(0, hue, 3))
+    return tuple(np.multiply(colour, gains).tolist())
 
 
 def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
