@@ -37,6 +37,8 @@ def open_mcap(path: Path) -> Iterator[Writer]:
         # Version 8 stores QoS as numbers, the only form that Humble reads.
         writer = Writer(Path(scratch, path.stem), version=8, storage_plugin=StoragePlugin.MCAP)
         writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        # With no custom data rosbags writes null, where rosbag2's reader demands a map.
+        writer.set_custom_data("written_by", "temporal_smoothing")
         with writer:
             yield writer
         (writer.path / f"{path.stem}.mcap").rename(path)
@@ -57,19 +59,19 @@ class BagWriter:
     def write(self, frame: Smoothed) -> None:
         shot, result = frame.shot, frame.result
         time = round(shot.stamp * 1e9) if shot.recorded is None else shot.recorded
-        header = shot.header or _header(time)
+        header = shot.header or header_at(time)
         self._copy_until(time)
         if not self._topics:
-            self._write("image", time, _image(header, ImageFields.of(shot.image, "bgr8")))
+            self._write("image", time, image_message(header, ImageFields.of(shot.image, "bgr8")))
         for name, fields in (
             ("labels", outputs.labels_image(result)),
             ("confidence", outputs.confidence_image(result)),
             ("overlay", outputs.overlay_image(frame.picture())),
         ):
-            self._write(f"smoothed/{name}", time, _image(header, fields))
+            self._write(f"smoothed/{name}", time, image_message(header, fields))
         if self._probabilities and shot.scores is not None and result.class_count:
             scores = shot.scores if isinstance(shot.scores, Scores) else Scores(shot.scores)
-            image = _image(header, outputs.probabilities_image(result, scores))
+            image = image_message(header, outputs.probabilities_image(result, scores))
             self._write("smoothed/probabilities", time, self._in_kind(image, scores, frame.classes))
 
     def finish(self) -> None:
@@ -112,11 +114,11 @@ class BagWriter:
         self._writer.write(self._connections[topic], time, store.serialize_cdr(message, kind))
 
 
-def _image(header: Any, fields: ImageFields) -> Any:
+def image_message(header: Any, fields: ImageFields) -> Any:
     return known_types().types[IMAGE](header=header, **vars(fields))
 
 
-def _header(time: int) -> Any:
+def header_at(time: int) -> Any:
     types = known_types().types
     stamp = types["builtin_interfaces/msg/Time"](*divmod(time, 10**9))
     return types["std_msgs/msg/Header"](stamp, "camera")

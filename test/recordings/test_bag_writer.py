@@ -83,6 +83,15 @@ def test_a_ros1_bag_becomes_a_ros2_one_and_stays_latched(tmp_path):
     assert yaml.safe_load(offers)[0]["durability"] == 1  # transient local
 
 
+def test_its_metadata_is_of_the_form_that_rosbag2_reads(tmp_path):
+    assert smooth(write_bag(tmp_path / "bag", drive_messages(FRAMES)), tmp_path / "out.mcap") == 0
+    with (tmp_path / "out.mcap").open("rb") as file:
+        (record,) = make_reader(file).iter_metadata()
+    metadata = yaml.safe_load(record.metadata["serialized_metadata"])
+    assert (metadata["version"], metadata["relative_file_paths"]) == (8, ["out.mcap"])
+    assert isinstance(metadata["custom_data"], dict)
+
+
 def test_an_old_bags_unknown_type_is_kept(tmp_path):
     bag = write_bag(tmp_path / "bag", drive_messages(FRAMES), "SQLITE3")
     with closing(sqlite3.connect(bag / "bag.db3")) as database:
