@@ -20,7 +20,7 @@ from temporal_smoothing.paper.metric import Metric
 from temporal_smoothing.paper.rows import BLOCK, MARGIN
 from temporal_smoothing.paper.scale_space import ScaleSpace
 
-_SPREAD = 0.1  # of the mean bit weight: how far apart the weights that share a byte may be
+_SPREAD = 0.05  # of the mean bit weight: how far apart the weights that share a byte may be
 _PRICE_OF_ALL_BITS = 2**16 - 1 - len(PATTERN)  # rounded prices still add up within 16 bits
 _NEGLIGIBLE = 1e-7  # of the largest eigenvalue
 

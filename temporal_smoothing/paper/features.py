@@ -1,5 +1,7 @@
 """The 140 features of a pixel: 3 colours, 17 filter responses and an 11x11 binary pattern."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from temporal_smoothing.compute import kernel
@@ -15,19 +17,25 @@ FEATURES = RESPONSES + len(PATTERN)
 _GAUSSIANS, _LAPLACIANS, _DERIVATIVES = 3, 12, 16  # where each kind starts
 
 
-def features_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Points x 140 float32, for whole (x, y) positions inside a BGR image."""
+def feature_rows(image: np.ndarray, rows: Iterable[int]) -> Iterator[np.ndarray]:
+    """Columns x 140 float32, for each of these rows of a BGR image."""
     space = ScaleSpace.blank(image.shape[:2]).fill(image)
-    width = space.lab.shape[2]
+    width, pixels = space.lab.shape[2], slice(MARGIN, MARGIN + image.shape[1])
     responses = np.zeros((RESPONSES, width), np.float32)
     bits = np.zeros((len(PATTERN), width), np.uint8)
-    features = np.empty((len(points), FEATURES), np.float32)
-    for y in np.unique(points[:, 1]):
+    for y in rows:
         write_responses(space, int(y), np.ones(RESPONSES, np.float32), responses)
         write_pattern(space, int(y), PATTERN.reshape(-1, 1, 2), bits)
-        here = np.flatnonzero(points[:, 1] == y)
-        columns = MARGIN + points[here, 0]
-        features[here] = np.vstack([responses[:, columns], bits[:, columns]]).T
+        yield np.vstack([responses[:, pixels], bits[:, pixels]]).T
+
+
+def features_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Points x 140 float32, for whole (x, y) positions inside a BGR image."""
+    features = np.empty((len(points), FEATURES), np.float32)
+    rows = np.unique(points[:, 1])
+    for y, row in zip(rows, feature_rows(image, rows), strict=True):
+        here = points[:, 1] == y
+        features[here] = row[points[here, 0]]
     return features
 
 

@@ -14,6 +14,8 @@ from temporal_smoothing.paper.warp import Warped
 from temporal_smoothing.resample import resized
 from temporal_smoothing.settings import Settings
 
+_LEAST_TRUST = 1e-3  # below this, history that no evidence renews is dropped
+
 
 class PaperFilter:
     """Its beliefs are on the image's grid."""
@@ -38,6 +40,9 @@ class PaperFilter:
         fused, trust = np.empty(scores.shape, np.float32), np.empty(frame.shape, np.float32)
         inputs = self._embedding, now, before, self._warped, settings.c, scores, known
         workers.in_bands(fuse_rows, len(fused), *inputs, fused, trust)
+        if not known.all():
+            lost = trust < _LEAST_TRUST
+            fused[lost], trust[lost] = 1 / fused.shape[2], 0
         return Belief(fused, trust)
 
     def _allocate(self, shape: tuple[int, ...]) -> None:

@@ -26,7 +26,6 @@ from temporal_smoothing.paper.warp import Warped
 
 _HALF_BLOCK = BLOCK // 2  # five running sums of this many floats fit in the registers
 _LARGEST_EXPONENT = 24
-_LEAST_TRUST = 1e-3  # below this, history that no evidence renews is dropped
 _LEAST_PROBABILITY = 1e-20  # a fading class would go denormal, which is slow on many CPUs
 
 
@@ -48,7 +47,7 @@ def fuse_rows(
     # Slots 0 to 4 are the ring, and the last is this frame's row.
     coordinates = np.zeros((SIDE + 1, max(embedding.coordinates, RESPONSES), width), np.float32)
     bits = np.zeros((SIDE + 1, len(embedding.offsets), width), np.uint8)
-    weights = np.empty((SIDE * SIDE, width), np.float32)
+    weights = np.empty(((width - 2 * MARGIN) // BLOCK, SIDE * SIDE * BLOCK), np.float32)
     for y in range(top - 2 * REACH, bottom):
         if 0 <= y + REACH < rows:
             slot = (y + REACH) % SIDE
@@ -80,29 +79,41 @@ def _weigh(
 ) -> None:
     """Eq. 1, between each pixel of row y and its 25 neighbours in the warped frame."""
     prices, price_unit = embedding.prices, embedding.price_unit
-    for down in range(SIDE):
-        slot, first = (y + down - REACH) % SIDE, SIDE * down
-        for x in range(MARGIN, weights.shape[1] - MARGIN, BLOCK):
+    for block in range(len(weights)):
+        x = MARGIN + block * BLOCK
+        for down in range(SIDE):
+            slot = (y + down - REACH) % SIDE
             for across in range(SIDE):
                 price = zeros(np.uint16, BLOCK)
                 for byte in range(len(prices)):
                     theirs = load(bits, (slot, byte, x + across - REACH), BLOCK)
                     differing = set_bits(load(bits, (SIDE, byte, x), BLOCK) ^ theirs)
                     price = price + widened(differing, np.uint16) * prices[byte]
-                store(weights, (first + across, x), widened(price, np.float32) * price_unit)
+                at = block, _neighbour(down, across)
+                store(weights, at, widened(price, np.float32) * price_unit)
 
-        for x in range(MARGIN, weights.shape[1] - MARGIN, _HALF_BLOCK):
-            d0 = d1 = d2 = d3 = d4 = zeros(np.float32, _HALF_BLOCK)  # left to right
-            for i in range(embedding.coordinates):
-                ours = load(coordinates, (SIDE, i, x), _HALF_BLOCK)
-                d0 = d0 + _squared(ours - load(coordinates, (slot, i, x - 2), _HALF_BLOCK))
-                d1 = d1 + _squared(ours - load(coordinates, (slot, i, x - 1), _HALF_BLOCK))
-                d2 = d2 + _squared(ours - load(coordinates, (slot, i, x), _HALF_BLOCK))
-                d3 = d3 + _squared(ours - load(coordinates, (slot, i, x + 1), _HALF_BLOCK))
-                d4 = d4 + _squared(ours - load(coordinates, (slot, i, x + 2), _HALF_BLOCK))
-            for across, distance in enumerate((d0, d1, d2, d3, d4)):
-                at = first + across, x
-                store(weights, at, _decay(distance + load(weights, at, _HALF_BLOCK)))
+            for half in (0, _HALF_BLOCK):
+                u = x + half
+                d0 = d1 = d2 = d3 = d4 = zeros(np.float32, _HALF_BLOCK)  # left to right
+                for i in range(embedding.coordinates):
+                    ours = load(coordinates, (SIDE, i, u), _HALF_BLOCK)
+                    d0 = d0 + _squared(ours - load(coordinates, (slot, i, u - 2), _HALF_BLOCK))
+                    d1 = d1 + _squared(ours - load(coordinates, (slot, i, u - 1), _HALF_BLOCK))
+                    d2 = d2 + _squared(ours - load(coordinates, (slot, i, u), _HALF_BLOCK))
+                    d3 = d3 + _squared(ours - load(coordinates, (slot, i, u + 1), _HALF_BLOCK))
+                    d4 = d4 + _squared(ours - load(coordinates, (slot, i, u + 2), _HALF_BLOCK))
+                for across, distance in enumerate((d0, d1, d2, d3, d4)):
+                    at = block, _neighbour(down, across) + half
+                    store(weights, at, distance + load(weights, at, _HALF_BLOCK))
+
+        for i in range(0, weights.shape[1], BLOCK):
+            store(weights, (block, i), _decay(load(weights, (block, i), BLOCK)))
+
+
+@inlined
+def _neighbour(down: int, across: int) -> int:
+    """Where a neighbour's weights start in a block. Constant strides keep addresses cheap."""
+    return (SIDE * down + across) * BLOCK
 
 
 @kernel
@@ -121,33 +132,31 @@ def _blend(
     history, support = warped.history, warped.support
     flat_scores, flat_fused = scores.reshape(-1), fused.reshape(-1)
     offered, supported = np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32)
-    for left in range(0, columns, BLOCK):
+    for block in range(len(weights)):
+        left = block * BLOCK
+        pixels = min(BLOCK, columns - left)
         plain_sum = supported_sum = zeros(np.float32, BLOCK)
         for down in range(SIDE):
             for across in range(SIDE):
-                weight = load(weights, (SIDE * down + across, MARGIN + left), BLOCK)
+                weight = load(weights, (block, _neighbour(down, across)), BLOCK)
                 theirs = load(support, (y + down, MARGIN + left + across - REACH), BLOCK)
                 plain_sum, supported_sum = plain_sum + weight, supported_sum + weight * theirs
         store(offered, (0,), plain_sum)
         store(supported, (0,), supported_sum)
 
-        for i in range(min(BLOCK, columns - left)):
-            x, own = left + i, c
-            trust[x] = 1
-            if not known[x]:
-                own, trust[x] = np.float32(0), supported[i] / (offered[i] + c)
-                if trust[x] < _LEAST_TRUST:
-                    trust[x] = 0
-                    fused[x] = 1 / classes
-                    continue
-            scale = np.float32(1) / (supported[i] + own)
-            for first in range(x * classes, (x + 1) * classes, CLASS_LANES):
-                total = load_within(flat_scores, first, CLASS_LANES) * own
+        for i in range(pixels):
+            trust[left + i] = 1 if known[left + i] else supported[i] / (offered[i] + c)
+
+        # Lanes past the last class spill into the next pixel, so its first classes come later.
+        for first in range((classes - 1) // CLASS_LANES * CLASS_LANES, -1, -CLASS_LANES):
+            for i in range(pixels):
+                start, own = (left + i) * classes + first, c * np.float32(known[left + i])
+                total = load_within(flat_scores, start, CLASS_LANES) * own
                 for down in range(SIDE):
                     line = zeros(np.float32, CLASS_LANES)
                     for across in range(SIDE):
-                        theirs_ = load(history, (y + down, first + across * classes), CLASS_LANES)
-                        line = line + theirs_ * weights[SIDE * down + across, MARGIN + x]
+                        past = load(history, (y + down, start + across * classes), CLASS_LANES)
+                        line = line + past * weights[block, _neighbour(down, across) + i]
                     total = total + line
                 total = where(total > _LEAST_PROBABILITY, total, zeros(np.float32, CLASS_LANES))
-                store_within(flat_fused, first, total * scale)
+                store_within(flat_fused, start, total * (np.float32(1) / (supported[i] + own)))

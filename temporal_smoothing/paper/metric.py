@@ -44,6 +44,9 @@ class Metric:
         return np.einsum("ij,ij->i", weighted, gaps)
 
 
+EUCLIDEAN = Metric(np.ones(FEATURES))  # Eq. 2
+
+
 def _weights_in(path: Path) -> np.ndarray:
     if not path.is_file():  # opening a pipe would block
         raise ValueError("there is no such file")

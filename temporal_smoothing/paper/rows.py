@@ -6,7 +6,7 @@ BLOCK = 32  # pixels that kernels take at a time; a row is padded to whole block
 MARGIN = 24  # columns before the first pixel and after the last block
 REACH = 2  # from the middle of the paper's 5x5 patches and neighbourhoods to their edge
 SIDE = 2 * REACH + 1
-CLASS_LANES = 8  # classes that kernels take at a time
+CLASS_LANES = 16  # classes that kernels take at a time
 
 
 def padded_width(columns: int) -> int:
