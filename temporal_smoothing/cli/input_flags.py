@@ -1,6 +1,7 @@
 """INPUT, and where its scores come from."""
 
 import argparse
+from collections.abc import Container
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,11 +53,13 @@ def add_input_flags(
 
 def recording_from(arguments: argparse.Namespace) -> "Recording":
     """Open INPUT. Its shots carry scores if the command has the flags for them."""
-    from temporal_smoothing.recordings.opening import open_recording
-    from temporal_smoothing.recordings.scoring import classified, with_stored_scores
-    from temporal_smoothing.segmenter import Segmenter
+    return with_scores(open_input(arguments), arguments)
 
-    recording = open_recording(
+
+def open_input(arguments: argparse.Namespace) -> "Recording":
+    from temporal_smoothing.recordings.opening import open_recording
+
+    return open_recording(
         arguments.input,
         rate=arguments.rate,
         image_topic=arguments.image_topic,
@@ -64,10 +67,19 @@ def recording_from(arguments: argparse.Namespace) -> "Recording":
         node=filled(NodeSettings(), arguments),
         max_age=settings_from(arguments).max_age,
     )
+
+
+def with_scores(
+    recording: "Recording", arguments: argparse.Namespace, only: Container[int] | None = None
+) -> "Recording":
+    """Add the scores of a model or a folder: to every frame, or to those at the places `only`."""
+    from temporal_smoothing.recordings.scoring import classified, with_stored_scores
+    from temporal_smoothing.segmenter import Segmenter
+
     if "scores" not in arguments or arguments.scores_topic:
         return recording
     if arguments.scores:
-        return with_stored_scores(recording, arguments.scores)
+        return with_stored_scores(recording, arguments.scores, only)
     if (model := filled(SegmenterSettings(), arguments)).model:
-        return classified(recording, Segmenter(model))
+        return classified(recording, Segmenter(model), only)
     raise InputError("There are no scores to smooth: give --model, --scores or --scores-topic.")

@@ -15,10 +15,13 @@ def in_background(items: Iterable[Item], ahead: int = 4) -> Generator[Item, None
     iterator = iter(items)
     worker = ThreadPoolExecutor(1, "recording")
     try:
-        coming = deque(worker.submit(next, iterator, _END) for _ in range(ahead))
-        while (item := coming.popleft().result()) is not _END:
+        # The first item may have to wait for the compiler, and Ctrl-C reaches only this thread.
+        item = next(iterator, _END)
+        coming = deque(worker.submit(next, iterator, _END) for _ in range(ahead - 1))
+        while item is not _END:
             coming.append(worker.submit(next, iterator, _END))
             yield item
+            item = coming.popleft().result()
     finally:
         worker.shutdown(cancel_futures=True)
         if isinstance(iterator, Generator):

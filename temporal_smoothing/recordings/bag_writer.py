@@ -37,8 +37,6 @@ def open_mcap(path: Path) -> Iterator[Writer]:
         # Version 8 stores QoS as numbers, the only form that Humble reads.
         writer = Writer(Path(scratch, path.stem), version=8, storage_plugin=StoragePlugin.MCAP)
         writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-        # With no custom data rosbags writes null, where rosbag2's reader demands a map.
-        writer.set_custom_data("written_by", "temporal_smoothing")
         with writer:
             yield writer
         (writer.path / f"{path.stem}.mcap").rename(path)

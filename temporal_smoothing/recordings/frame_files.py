@@ -2,7 +2,7 @@
 
 import zlib
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from PIL import Image
@@ -23,7 +23,9 @@ _UNREADABLE = (
 class FrameFiles:
     """Finds each frame's file: by name, else by number, else by order if the counts agree."""
 
-    def __init__(self, folder: Path, recording: Recording) -> None:
+    def __init__(self, folder: Path, recording: Recording, colours: bool = False) -> None:
+        """With `colours`, a PNG of several channels is read as it is, in RGB order."""
+        self._colours = colours
         files = files_by_stem(folder, (".npy", ".npz", ".png"))
         self.by_index = _matched(files, recording)
         if not self.by_index:
@@ -35,7 +37,8 @@ class FrameFiles:
 
     def read(self, index: int) -> np.ndarray | None:
         """The array of the frame at this place in the recording, if it has one."""
-        return read_array(self.by_index[index]) if index in self.by_index else None
+        file = self.by_index.get(index)
+        return read_array(file, self._colours) if file else None
 
 
 def _matched(files: dict[str, Path], recording: Recording) -> dict[int, Path]:
@@ -51,20 +54,24 @@ def _matched(files: dict[str, Path], recording: Recording) -> dict[int, Path]:
     return {} if counted_from_one or past_the_end or len(numbered) < len(files) else numbered
 
 
-def read_array(file: Path) -> np.ndarray:
-    readers = {".png": _read_png, ".npy": _read_npy, ".npz": _read_npz}
+def read_array(file: Path, colours: bool = False) -> np.ndarray:
+    suffix = file.suffix.lower()
     try:
-        return readers[file.suffix.lower()](file)
+        if suffix == ".png":
+            return _read_png(file, colours)
+        return _read_npy(file) if suffix == ".npy" else _read_npz(file)
     except _UNREADABLE as error:
         raise InputError(f"{file} cannot be used: {str(error).rstrip('.')}.") from None
 
 
-def _read_png(file: Path) -> np.ndarray:
+def _read_png(file: Path, colours: bool) -> np.ndarray:
     with Image.open(file) as image:  # OpenCV would turn a palette's class ids into colours
         check_size("image", image.height, image.width)
         pixels = np.asarray(image)
     if pixels.ndim == 2:
         return pixels.astype(np.uint8) if pixels.dtype == bool else pixels
+    if pixels.shape[2] > 2 and colours:
+        return pixels
     if pixels.shape[2] > 2 and (pixels[..., 1:3] != pixels[..., :1]).any():
         raise InputError("it is a coloured picture; save class ids, as grey levels or a palette")
     return pixels[..., 0]
@@ -77,11 +84,12 @@ def _read_npy(file: Path) -> np.ndarray:
 
 
 def _read_npz(file: Path) -> np.ndarray:
-    with np.lib.npyio.NpzFile(file) as arrays:
+    with ZipFile(file) as archive:
+        _check_bytes(sum(entry.file_size for entry in archive.infolist()))
+    with np.load(file) as arrays:
         names = [name for name in arrays if name in _ARRAY_NAMES or len(arrays) == 1]
         if len(names) != 1:
             raise InputError(f"it holds {arrays.files}; keep one array, or name one 'scores'")
-        _check_bytes(max(entry.file_size for entry in arrays.zip.infolist()))
         return np.asarray(arrays[names[0]])
 
 

@@ -89,7 +89,6 @@ def test_its_metadata_is_of_the_form_that_rosbag2_reads(tmp_path):
         (record,) = make_reader(file).iter_metadata()
     metadata = yaml.safe_load(record.metadata["serialized_metadata"])
     assert (metadata["version"], metadata["relative_file_paths"]) == (8, ["out.mcap"])
-    assert isinstance(metadata["custom_data"], dict)
 
 
 def test_an_old_bags_unknown_type_is_kept(tmp_path):

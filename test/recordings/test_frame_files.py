@@ -64,6 +64,11 @@ def test_each_form_gives_the_ids(tmp_path, name, save):
     np.testing.assert_array_equal(read_array(tmp_path / name), LABELS)
 
 
+def test_colours_are_kept_on_request(tmp_path):
+    Image.new("RGB", (1, 1), (1, 2, 3)).save(tmp_path / "a.png")
+    assert read_array(tmp_path / "a.png", colours=True).tolist() == [[[1, 2, 3]]]
+
+
 @pytest.mark.parametrize(
     ("name", "save", "complaint"),
     [
