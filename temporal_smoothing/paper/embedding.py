@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from temporal_smoothing.compute import kernel
+from temporal_smoothing.lanes import load, store, widened, zeros
 from temporal_smoothing.paper.features import (
     FEATURES,
     PATTERN,
@@ -15,7 +16,6 @@ from temporal_smoothing.paper.features import (
     write_pattern,
     write_responses,
 )
-from temporal_smoothing.paper.lanes import load, store, widened, zeros
 from temporal_smoothing.paper.metric import Metric
 from temporal_smoothing.paper.rows import BLOCK, MARGIN
 from temporal_smoothing.paper.scale_space import ScaleSpace

@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 
 from temporal_smoothing.compute import inlined, kernel
-from temporal_smoothing.paper.embedding import Embedding, embed
-from temporal_smoothing.paper.features import RESPONSES
-from temporal_smoothing.paper.lanes import (
+from temporal_smoothing.lanes import (
     load,
     load_within,
     set_bits,
@@ -20,6 +18,8 @@ from temporal_smoothing.paper.lanes import (
     widened,
     zeros,
 )
+from temporal_smoothing.paper.embedding import Embedding, embed
+from temporal_smoothing.paper.features import RESPONSES
 from temporal_smoothing.paper.rows import BLOCK, CLASS_LANES, MARGIN, REACH, SIDE
 from temporal_smoothing.paper.scale_space import ScaleSpace
 from temporal_smoothing.paper.warp import Warped

@@ -15,6 +15,7 @@ _FORMAT = "temporal_smoothing metric"
 _VERSION = 1  # names the features too: weights mean nothing once those change
 _MOST_BYTES = 2**21  # four times a full metric
 _LARGEST_WEIGHT = 1e6  # keeps every distance finite in float32
+_LEAST_WEIGHT = 1e-20
 _ROUNDING = 1e-5  # of a matrix's norm
 
 
@@ -68,7 +69,7 @@ def _weights_in(path: Path) -> np.ndarray:
 def _checked(weights: np.ndarray) -> np.ndarray:
     if not (abs(weights) <= _LARGEST_WEIGHT).all():
         raise ValueError(f"a weight is NaN or beyond {_LARGEST_WEIGHT:g}")
-    if not weights.any():
+    if abs(weights).max() < _LEAST_WEIGHT:
         raise ValueError("every weight is zero")
     if weights.ndim == 1:
         if weights.min() < 0:

@@ -12,7 +12,7 @@ import numpy as np
 
 from temporal_smoothing.belief import Past
 from temporal_smoothing.compute import Workers, inlined, kernel
-from temporal_smoothing.paper.lanes import as_integer, load, load_within, set_bits, store, zeros
+from temporal_smoothing.lanes import as_integer, load, load_within, set_bits, store, zeros
 from temporal_smoothing.paper.rows import CLASS_LANES, MARGIN, REACH, SIDE, padded_width, read_only
 
 # A shift is (y, x) in the halves of 32 bits, each counted from -_STILL.

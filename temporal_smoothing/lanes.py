@@ -1,6 +1,6 @@
 """Short vectors for kernels: several neighbouring numbers held in SIMD registers.
 
-The compiler vectorises only innermost loops, which leaves every running sum of Eq. 11 in memory.
+The compiler vectorises only innermost loops, which leaves every running sum in memory.
 These are LLVM's generic vectors, so one source becomes AVX, NEON or scalar code.
 
 Lanes support `+ - * ^ | > ==`, with each other and with a number on the right. Unlike numba's
