@@ -1,10 +1,11 @@
 """What a filter takes and gives."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
+from temporal_smoothing.distributions import NO_EVIDENCE
 from temporal_smoothing.frame import Frame
 from temporal_smoothing.motion import Motion
 
@@ -16,7 +17,12 @@ class Evidence:
     # Finite float32, C-contiguous, rows x columns x classes. What a sum lacks of 1 is "none of
     # these". It may be the caller's own memory: never write to it or keep it.
     probabilities: np.ndarray
-    known: np.ndarray  # bool, rows x columns; where False the probabilities are uniform
+    labels: np.ndarray  # uint16, rows x columns: a channel, NO_CLASS or NO_EVIDENCE
+    blank: float  # each class's probability where nothing is known
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.labels != NO_EVIDENCE
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,9 @@ class Belief:
     """A filter's state at one frame, on a grid that covers the image. It never changes."""
 
     probabilities: np.ndarray  # as in Evidence, but the filter's own
-    trust: np.ndarray  # float32, rows x columns, 0..1; 0 where nothing is known, and uniform
+    trust: np.ndarray  # float32, rows x columns, 0..1; 0 where nothing is known
+    labels: np.ndarray | None = None  # as in Evidence, where the filter has them anyway
+    memory: Any = None  # whatever else the filter needs at the next frame
 
 
 @dataclass(frozen=True)

@@ -1,48 +1,48 @@
-"""Optical flow between two frames: DIS or TV-L1."""
+"""Optical flow both ways between two frames: DIS or TV-L1."""
 
 from functools import partial
-from typing import Any
 
 import cv2
 import numpy as np
 
+from temporal_smoothing import dis
 from temporal_smoothing.compute import Workers
 from temporal_smoothing.frame import Frame
 from temporal_smoothing.motion import Motion
-
-
-class OpticalFlow:
-    """One direction of flow between grey images of one size, 32 or more a side. Not thread-safe."""
-
-    def __init__(self, name: str) -> None:
-        self._solver = {"dis": _dis, "tvl1": _tvl1}[name]()
-
-    def __call__(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-        """Where each pixel of `source` lies in `target`, as an (x, y) offset."""
-        return self._solver.calc(source, target, None)
 
 
 class MotionEstimator:
     """Flow both ways between frames of one size."""
 
     def __init__(self, name: str) -> None:
-        self._backward, self._forward = OpticalFlow(name), OpticalFlow(name)
+        self._flow = {"dis": _dis, "tvl1": _tvl1}[name]
 
     def __call__(self, now: Frame, before: Frame, workers: Workers) -> Motion:
+        # Forward flow only serves Eq. 10, whose threshold is many pixels, so it stops a level early.
         backward, forward = workers.together(
-            partial(self._backward, now.grey, before.grey),
-            partial(self._forward, before.grey, now.grey),
+            partial(self._flow, now.pyramid, before.pyramid, 0),
+            partial(self._flow, before.pyramid, now.pyramid, 1),
         )
         return Motion.from_flows(backward, forward, now.shape)
 
 
-def _dis() -> Any:
-    solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    solver.setFinestScale(0)
-    return solver
+def _dis(source: dis.Pyramid, target: dis.Pyramid, finest: int) -> np.ndarray:
+    return dis.search(source, target, finest) / dis.STRIDE
 
 
-def _tvl1() -> Any:
-    return cv2.optflow.DualTVL1OpticalFlow.create(
-        nscales=4, warps=2, innnerIterations=10, outerIterations=1, scaleStep=0.5, medianFiltering=1
+def _tvl1(source: dis.Pyramid, target: dis.Pyramid, finest: int) -> np.ndarray:
+    """TV-L1 on one level, started from DIS: its own pyramid loses motions over about 10 pixels."""
+    # OpenCV takes float images to be in 0..1.
+    pictures = [dis.picture(levels, 1) / 255 for levels in (source, target)]
+    rows, columns = pictures[0].shape
+    start = _dis(source, target, finest)
+    start = cv2.resize(start, (columns, rows)) * np.float32(columns / start.shape[1])
+    solver = cv2.optflow.DualTVL1OpticalFlow.create(
+        nscales=1,
+        warps=2,
+        innnerIterations=10,
+        outerIterations=1,
+        medianFiltering=1,
+        useInitialFlow=True,
     )
+    return solver.calc(*pictures, start)

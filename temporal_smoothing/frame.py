@@ -1,36 +1,46 @@
 """A camera image, checked and prepared for optical flow."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cv2
 import numpy as np
 
+from temporal_smoothing import dis
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.limits import MAX_PIXELS, MAX_SIDE
+from temporal_smoothing.limits import check_size
 
 Shape = tuple[int, int]  # rows, columns
 
-_FLOW_PIXELS = 320 * 240
-_SHORTEST_FLOW_SIDE = 32  # DIS crashes below this
+_MOST_SMALL_PIXELS = 2**17
+_SHORTEST_SMALL_SIDE = 16
+_CONTRAST = 50  # grey levels
+_LEAST_CONTRAST = 2  # below this a picture is flat, and its noise is not amplified further
 
 
 @dataclass(frozen=True)
 class Frame:
     stamp: float
     image: np.ndarray  # BGR, our own copy
-    small: np.ndarray  # BGR, on the flow's grid
-    grey: np.ndarray  # on the flow's grid
+    small: np.ndarray  # BGR, what flow and the search for change look at
 
     @classmethod
     def of(cls, image: np.ndarray, stamp: float) -> "Frame":
         image = image.copy() if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
-        small = _shrunk(image)
-        return cls(stamp, image, small, cv2.cvtColor(small, cv2.COLOR_BGR2GRAY))
+        return cls(stamp, image, _shrunk(image))
 
     @property
     def shape(self) -> Shape:
         return self.image.shape[0], self.image.shape[1]
+
+    @cached_property
+    def pyramid(self) -> dis.Pyramid:
+        """Of `small` in grey, at one mean and contrast, so that exposure does not move the flow."""
+        grey = cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY)
+        mean, deviation = (value.item() for value in cv2.meanStdDev(grey))
+        gain = _CONTRAST / max(deviation, _LEAST_CONTRAST)
+        return dis.pyramid(cv2.addWeighted(grey, gain, grey, 0, -gain * mean, dtype=cv2.CV_32F))
 
 
 def checked_image(image: Any) -> np.ndarray:
@@ -48,18 +58,10 @@ def checked_image(image: Any) -> np.ndarray:
     return image
 
 
-def check_size(what: str, rows: int, columns: int) -> None:
-    if max(rows, columns) > MAX_SIDE or rows * columns > MAX_PIXELS:
-        raise InputError(
-            f"The {what} is {columns}x{rows}, past the limit of {MAX_SIDE} a side and "
-            f"{MAX_PIXELS} pixels: scale it down."
-        )
-
-
 def _shrunk(image: np.ndarray) -> np.ndarray:
+    """Small enough to be quick, and a whole number of the flow's cells."""
     # Halving by bilinear sampling averages 2x2 blocks, and is OpenCV's fastest way to shrink.
-    while image.shape[0] * image.shape[1] > _FLOW_PIXELS and min(image.shape[:2]) > 1:
+    while image.shape[0] * image.shape[1] > _MOST_SMALL_PIXELS:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-    if min(image.shape[:2]) < _SHORTEST_FLOW_SIDE:
-        image = cv2.resize(image, [max(side, _SHORTEST_FLOW_SIDE) for side in image.shape[1::-1]])
-    return image
+    size = [max(side - side % dis.STRIDE, _SHORTEST_SMALL_SIDE) for side in image.shape[1::-1]]
+    return image if size == list(image.shape[1::-1]) else cv2.resize(image, size)

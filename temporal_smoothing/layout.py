@@ -6,7 +6,8 @@ from math import isfinite, log
 import numpy as np
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import Shape, check_size
+from temporal_smoothing.frame import Shape
+from temporal_smoothing.limits import check_size
 
 Region = tuple[float, float, float, float]  # left, top, width and height, in the image's pixels
 
@@ -55,8 +56,9 @@ def classes_last(values: np.ndarray, covered: tuple[float, float], classes: int)
     readings = [values, values.transpose(1, 2, 0)]
     for clue in (
         lambda rows, columns, _: (rows, columns) == covered,
-        lambda _rows, _columns, channels: channels in (classes, 1),
+        lambda _rows, _columns, channels: channels == classes,
         lambda rows, columns, _: _same_aspect((rows, columns), covered),
+        lambda _rows, _columns, channels: channels == 1,
         lambda rows, columns, _: abs(log(columns / rows * covered[0] / covered[1])) < log(2),
         lambda rows, columns, channels: 3 * channels <= min(rows, columns),
     ):
@@ -72,11 +74,10 @@ def classes_last(values: np.ndarray, covered: tuple[float, float], classes: int)
 
 def _same_aspect(grid: Shape, image: tuple[float, float]) -> bool:
     """Whether one stride, with each side rounded either way, could give this grid."""
-    strides = [
-        (side / (cells + 1), side / max(cells - 1, 1e-9))
-        for side, cells in zip(image, grid, strict=True)
-    ]
-    return max(least for least, _ in strides) <= min(most for _, most in strides)
+    (rows, columns), (height, width) = grid, image
+    return (rows - 1) * width < (columns + 1) * height and (columns - 1) * height < (
+        rows + 1
+    ) * width
 
 
 def _fitted_region(grid: Shape, image: Shape, fit: str) -> Region:

@@ -6,7 +6,9 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from temporal_smoothing.compute import kernel
 from temporal_smoothing.frame import Shape
+from temporal_smoothing.resample import lerp, neighbours
 
 OUT_OF_VIEW = 1e6  # the round trip of a pixel that the earlier frame did not show
 
@@ -21,37 +23,71 @@ class Motion:
 
     @classmethod
     def from_flows(cls, backward: np.ndarray, forward: np.ndarray, image_shape: Shape) -> "Motion":
+        """From two float32 flows on one grid, in that grid's cells."""
         rows, columns = backward.shape[:2]
-        cell = np.float32([image_shape[1] / columns, image_shape[0] / rows])
-        at = _grid(rows, columns) + backward
-        gap = (backward + _sample(forward, at)) * cell
-        round_trip = np.hypot(gap[..., 0], gap[..., 1])
-        round_trip[((at < -1) | (at > (columns, rows))).any(axis=2)] = OUT_OF_VIEW
-        return cls(backward * cell, round_trip, image_shape)
+        cell = image_shape[1] / columns, image_shape[0] / rows
+        unchecked = np.zeros((rows, columns), np.float32)
+        there, back = (cls(_scaled(f, *cell), unchecked, image_shape) for f in (backward, forward))
+        loop = there.then(back)
+        gap = cv2.magnitude(*cv2.split(loop.flow))
+        return cls(there.flow, np.maximum(gap, loop.round_trip), image_shape)
 
     def then(self, earlier: "Motion") -> "Motion":
-        """This motion followed further back, by one that starts where it ends."""
-        at = self.sources(self.round_trip.shape)
-        worst = np.maximum(self.round_trip, _sample(earlier.round_trip, at))
-        return Motion(self.flow + _sample(earlier.flow, at), worst, self.image_shape)
+        """This motion followed further, by one that starts where it ends."""
+        flow, round_trip = self.flow.copy(), self.round_trip.copy()
+        _follow(flow, round_trip, earlier.flow, earlier.round_trip, *self.image_shape)
+        return Motion(flow, round_trip, self.image_shape)
 
-    def sources(self, shape: Shape) -> np.ndarray:
-        rows, columns = shape
-        cells = np.float32([columns / self.image_shape[1], rows / self.image_shape[0]])
-        return _grid(rows, columns) + cv2.resize(self.flow, (columns, rows)) * cells
+    def sources(self, shape: Shape, earlier_shape: Shape | None = None) -> np.ndarray:
+        """For each cell of a grid, its (x, y) on the earlier frame's grid: the same by default."""
+        rows, columns = earlier_shape or shape
+        cells = _scaled(self.flow, columns / self.image_shape[1], rows / self.image_shape[0])
+        sources = cv2.resize(cells, shape[::-1])
+        return cv2.add(sources, _centres(shape, (rows, columns)), sources)
 
-    def warp(self, array: np.ndarray) -> np.ndarray:
-        at = self.sources(array.shape[:2])
-        if array.ndim == 2:
-            return _sample(array, at)
-        parts = range(0, array.shape[2], 128)
-        return np.dstack([_sample(array[..., first : first + 128], at) for first in parts])
+    def warped(self, earlier: np.ndarray) -> np.ndarray:
+        """An image or a map of up to four channels, brought to this frame."""
+        at = self.sources((earlier.shape[0], earlier.shape[1]))
+        return cv2.remap(earlier, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _scaled(flow: np.ndarray, across: float, down: float) -> np.ndarray:
+    return cv2.transform(flow, np.diag([across, down]))
 
 
 @lru_cache(8)
-def _grid(rows: int, columns: int) -> np.ndarray:
-    return np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))).astype(np.float32)
+def _centres(shape: Shape, other: Shape) -> np.ndarray:
+    """The (x, y) of a grid's cells on another grid that covers the same image."""
+    y, x = (
+        (np.arange(own) + 0.5) * (cells / own) - 0.5
+        for own, cells in zip(shape, other, strict=True)
+    )
+    return np.dstack(np.meshgrid(x, y)).astype(np.float32)
 
 
-def _sample(array: np.ndarray, at: np.ndarray) -> np.ndarray:
-    return cv2.remap(array, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+@kernel
+def _follow(
+    flow: np.ndarray,
+    round_trip: np.ndarray,
+    next_flow: np.ndarray,
+    next_round_trip: np.ndarray,
+    height: int,
+    width: int,
+) -> None:
+    rows, columns = round_trip.shape
+    next_rows, next_columns = next_round_trip.shape
+    for row in range(rows):
+        for column in range(columns):
+            x = (column + 0.5) / columns + flow[row, column, 0] / width  # 0..1 across the image
+            y = (row + 0.5) / rows + flow[row, column, 1] / height
+            left, right, across = neighbours(x * next_columns - 0.5, next_columns)
+            top, bottom, down = neighbours(y * next_rows - 0.5, next_rows)
+            for axis in range(2):
+                upper = lerp(next_flow[top, left, axis], next_flow[top, right, axis], across)
+                lower = lerp(next_flow[bottom, left, axis], next_flow[bottom, right, axis], across)
+                flow[row, column, axis] += lerp(upper, lower, down)
+            onward = next_round_trip[bottom if down > 0.5 else top, right if across > 0.5 else left]
+            in_view = 0 <= x <= 1 and 0 <= y <= 1
+            round_trip[row, column] = (
+                max(round_trip[row, column], onward) if in_view else OUT_OF_VIEW
+            )

@@ -1,65 +1,131 @@
-"""One frame's output, computed when first read."""
+"""One frame's output. Each field is computed when first read, and never changes."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 
+import cv2
 import numpy as np
 
 from temporal_smoothing.belief import Belief
 from temporal_smoothing.compute import Workers
+from temporal_smoothing.distributions import NO_CLASS
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.layout import Placement
 from temporal_smoothing.motion import Motion
-from temporal_smoothing.resample import resized
+from temporal_smoothing.probabilities import labels_of
+from temporal_smoothing.resample import is_coarse, read_only, resized, warped
+from temporal_smoothing.scores import Form
+from temporal_smoothing.upsample import upsampled_labels
 
 
 @dataclass(frozen=True)
+class Carry:
+    """How a belief reaches a later frame that has no scores."""
+
+    motion: Motion
+    age: float
+    max_age: float
+    kappa: float
+
+    def __call__(self, belief: Belief, workers: Workers) -> Belief:
+        shape = belief.trust.shape[0], belief.trust.shape[1]
+        sharp = is_coarse(belief.probabilities, self.motion.image_shape)
+        probabilities = warped(belief.probabilities, self.motion.sources(shape), sharp, workers)
+        # Where flow fails its check the pixel was probably hidden, and its label is a guess.
+        tracked = 1 / (1 + np.minimum(self.motion.round_trip / self.kappa, 2) ** 2)
+        freshness = max(1 - self.age / self.max_age, 1 / 255)
+        fading = cv2.resize(tracked * np.float32(freshness), shape[::-1])
+        return Belief(probabilities, self.motion.warped(belief.trust) * fading)
+
+
 class Result:
-    _shape: Shape
-    _source: Belief
-    _placement: Placement
-    _workers: Workers
-    _motion: Motion | None = None
-    age: float = inf
-    _freshness: float = 1.0
+    """Labels, probabilities and confidence for one image, as read-only arrays."""
 
-    @property
-    def class_count(self) -> int:
-        return self._source.probabilities.shape[2]
-
-    @property
-    def unlabelled(self) -> int:
-        return 255 if self.class_count <= 255 else 65535
-
-    @cached_property
-    def _belief(self) -> Belief:
-        if self._motion is None:
-            return self._source
-        warp = self._motion.warp
-        return Belief(warp(self._source.probabilities), warp(self._source.trust) * self._freshness)
-
-    @cached_property
-    def probabilities(self) -> np.ndarray:
-        if not self.class_count:
-            return np.zeros((*self._shape, 0), np.float32)
-        return resized(self._belief.probabilities, self._shape, self._workers)
-
-    @cached_property
-    def grid_probabilities(self) -> np.ndarray:
-        covering = resized(self._belief.probabilities, self._placement.covering, self._workers)
-        return self._placement.to_own(covering, 1 / max(self.class_count, 1))
+    def __init__(
+        self,
+        shape: Shape,
+        form: Form,
+        belief: Belief | None,
+        workers: Workers,
+        carry: Carry | None = None,
+    ) -> None:
+        self._shape, self._form, self._workers = shape, form, workers
+        self._fused, self._carry = belief, carry
+        self.class_count = form.classes
+        self.unlabelled = 255 if form.classes <= 255 else 65535
+        #: Seconds since the frame of the newest scores; infinite when none are in force.
+        self.age = inf if belief is None else carry.age if carry else 0.0
 
     @cached_property
     def labels(self) -> np.ndarray:
+        """Class ids on the image's grid: uint8, or uint16 above 255 classes."""
         dtype = np.min_scalar_type(self.unlabelled)
-        if self.age == inf:
-            return np.full(self._shape, self.unlabelled, dtype)
-        p = self.probabilities
-        trust = resized(self._belief.trust, self._shape, self._workers)
-        return np.where((1 - p.sum(2) > p.max(2)) | (trust == 0), self.unlabelled, p.argmax(2)).astype(dtype)
+        if self._fused is None:
+            return read_only(np.full(self._shape, self.unlabelled, dtype))
+        channels = self._channels()
+        if self._is_compact:
+            ids = np.array([*self._form.ids, self.unlabelled], dtype)
+            return read_only(ids.take(channels, mode="clip"))
+        return read_only(channels.astype(dtype))  # NO_CLASS becomes 255
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """float32 rows x columns x classes, on the image's grid."""
+        return read_only(self._probabilities_on(self._shape))
+
+    @cached_property
+    def grid_probabilities(self) -> np.ndarray:
+        """`probabilities` on the grid that the scores came on."""
+        placement = self._form.placement
+        covering = self._probabilities_on(placement.covering)
+        return read_only(placement.to_own(covering, self._form.blank))
 
     @cached_property
     def confidence(self) -> np.ndarray:
-        trust = resized(self._belief.trust, self._shape, self._workers)
-        return trust * self.probabilities.max(2, initial=0) * (self.labels != self.unlabelled)
+        """float32 0..1 on the image's grid: how likely each label is right. 0 where unlabelled."""
+        if self._fused is None:
+            return read_only(np.zeros(self._shape, np.float32))
+        belief, labels = self._belief, self._cell_labels
+        classes = belief.probabilities.shape[2]
+        at = np.arange(0, labels.size * classes, classes) + np.minimum(labels.ravel(), classes - 1)
+        peaks = belief.probabilities.take(at).reshape(labels.shape)
+        peaks = resized(peaks, self._shape, self._workers)
+        labelled = self._channels(peaks) != NO_CLASS
+        peaks *= resized(belief.trust, self._shape, self._workers)
+        return read_only(np.minimum(peaks, labelled, out=peaks))
+
+    @cached_property
+    def _belief(self) -> Belief:
+        assert self._fused is not None
+        return self._carry(self._fused, self._workers) if self._carry else self._fused
+
+    @cached_property
+    def _cell_labels(self) -> np.ndarray:
+        labels = self._belief.labels
+        return labels_of(self._belief.probabilities, self._workers) if labels is None else labels
+
+    @property
+    def _is_compact(self) -> bool:
+        return self._form.ids != tuple(range(len(self._form.ids)))
+
+    def _channels(self, peaks: np.ndarray | None = None) -> np.ndarray:
+        """Each pixel's winning channel, or NO_CLASS."""
+        belief, channels = self._belief, self._cell_labels
+        if channels.shape != self._shape:
+            grid = belief.probabilities, channels
+            channels = upsampled_labels(*grid, self._shape, self._workers, peaks)
+        if belief.trust.min() == 0:
+            known = resized((belief.trust > 0).astype(np.float32), self._shape, self._workers)
+            channels = np.where(known > 0.5, channels, np.uint16(NO_CLASS))
+        return channels
+
+    def _probabilities_on(self, shape: Shape) -> np.ndarray:
+        form = self._form
+        if self._fused is None:
+            return np.full((*shape, form.classes), form.blank, np.float32)
+        probabilities = resized(self._belief.probabilities, shape, self._workers)
+        if len(form.ids) == form.classes and not self._is_compact:
+            return probabilities
+        every_class = np.zeros((*shape, form.classes), np.float32)
+        every_class[..., form.ids] = probabilities
+        return every_class

@@ -3,19 +3,11 @@
 import numpy as np
 
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.probabilities import RINGING, SUM_TOLERANCE, rounding_slack
 
-_SUM_TOLERANCE = 0.02  # above float16's rounding
-_RINGING = 0.25  # how far bicubic resizing takes probabilities out of 0..1
 # A label image shows few classes at once, and no common data set has ids past 200.
 _MOST_IDS_IN_VIEW = 64
 _HIGHEST_USUAL_ID = 200
-
-
-def rounding_slack(values: np.ndarray) -> float:
-    """How far from 1 the sum of a pixel's probabilities may be by rounding alone."""
-    if values.dtype == np.uint8:
-        return min(max(values.shape[2] / 255, _SUM_TOLERANCE), 0.5)
-    return _SUM_TOLERANCE
 
 
 def guess_kind(values: np.ndarray, classes: int, unlabelled_id: int) -> tuple[str, bool]:
@@ -31,25 +23,25 @@ def guess_kind(values: np.ndarray, classes: int, unlabelled_id: int) -> tuple[st
 
 
 def _guess_floats(values: np.ndarray) -> tuple[str, bool]:
-    if np.isneginf(values).all(axis=2).mean() < np.isneginf(values).any(axis=2).mean() > 0.5:
-        return "logits", True
+    if np.isneginf(values).any(axis=2).mean() > 0.5 and np.isfinite(values).any():
+        return "logits", True  # the logarithm of probabilities that are often 0
     pixels = values[np.isfinite(values).all(axis=2)].astype(np.float32, copy=False)
     if pixels.size == 0:
         return "probabilities", False
     low, high, sums = pixels.min(), pixels.max(), pixels.sum(axis=1)
     if low == high == 0:
         return "probabilities", False
-    if values.shape[2] > 1 and low > -_RINGING and (abs(sums - 1) < _SUM_TOLERANCE).all():
+    if values.shape[2] > 1 and low > -RINGING and (abs(sums - 1) < SUM_TOLERANCE).all():
         return "probabilities", True
     if low < 0:
         return "logits", True
-    if sums.max() < 1 + _SUM_TOLERANCE:
+    if sums.max() < 1 + SUM_TOLERANCE:
         return "probabilities", True
     if high <= 1:
         raise _ambiguous(f"The scores lie in 0..1 but sum to as much as {sums.max():.2f}")
     if values.shape[2] == 1:
         raise _ambiguous(f"The scores are one float channel from {low:g} to {high:g}")
-    if any(np.allclose(sums, whole, rtol=_SUM_TOLERANCE) for whole in (100, 255)):
+    if any(np.allclose(sums, whole, rtol=SUM_TOLERANCE) for whole in (100, 255)):
         raise _ambiguous(f"The float scores sum to {sums[0]:.0f}, where probabilities sum to 1")
     return "logits", True
 

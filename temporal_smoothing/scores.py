@@ -7,11 +7,14 @@ import numpy as np
 
 from temporal_smoothing.belief import Evidence
 from temporal_smoothing.compute import Workers
+from temporal_smoothing.distributions import NO_EVIDENCE
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import Shape, check_size
+from temporal_smoothing.frame import Shape
+from temporal_smoothing.label_images import from_labels
 from temporal_smoothing.layout import Placement, Region, classes_last
-from temporal_smoothing.limits import MAX_CLASSES, MAX_SCORES
-from temporal_smoothing.score_kinds import guess_kind, rounding_slack
+from temporal_smoothing.limits import check_scores_size
+from temporal_smoothing.probabilities import from_logits, from_probabilities
+from temporal_smoothing.score_kinds import guess_kind
 from temporal_smoothing.settings import Settings
 
 
@@ -28,17 +31,24 @@ class Scores:
 class Form:
     """How a stream's scores are read. It is remembered, so that each frame is read alike."""
 
+    source: tuple[int, str]  # the channels and the kind of number that came
     kind: str
     settled: bool
-    channels: int
-    dtype: np.dtype
-    classes: int
     placement: Placement
+    classes: int
+    ids: tuple[int, ...]  # of the evidence's channels; a label stream has only those seen so far
+    blank: float  # each class's probability where nothing is known
+
+    @classmethod
+    def before_scores(cls, image: Shape, classes: int) -> "Form":
+        placement = Placement(image, image, (0, 0))
+        return cls((0, ""), "auto", False, placement, classes, tuple(range(classes)), 0.0)
 
     def continues(self, earlier: "Form") -> bool:
         """Whether history made from the earlier scores can be fused with these."""
-        same_classes = self.classes == earlier.classes or self.kind == "labels"
-        return same_classes and (self.kind, self.placement) == (earlier.kind, earlier.placement)
+        alike = (self.kind, self.placement) == (earlier.kind, earlier.placement)
+        only_grew = self.kind == "labels" and self.ids[: len(earlier.ids)] == earlier.ids
+        return alike and (self.ids == earlier.ids or only_grew)
 
 
 @dataclass(frozen=True)
@@ -52,24 +62,25 @@ class ScoreReader:
         covered = (scores.region[3], scores.region[2]) if scores.region else image
         values = classes_last(_checked_array(scores.values), covered, self.classes)
         rows, columns, channels = values.shape
-        _check_size((rows, columns), channels)
+        check_scores_size((rows, columns), channels)
         placement = Placement.of((rows, columns), image, self.settings.fit, scores.region)
-        if earlier and (earlier.channels, earlier.dtype.kind) != (channels, values.dtype.kind):
-            earlier = None
+        source = channels, values.dtype.kind
+        earlier = earlier if earlier and earlier.source == source else None
         kind, settled = self._kind(scores.kind, values, earlier)
 
         if kind == "labels":
-            seen = earlier.classes if earlier and earlier.kind == kind else 0
-            probabilities, known = self._from_labels(values, seen)
+            seen = earlier.ids if earlier and earlier.kind == kind else ()
+            evidence, ids = from_labels(values, self.classes, self.settings.unlabelled_id, seen)
         else:
             self._check_count(channels)
-            probabilities, known = _from_numbers(values, kind)
-        classes = probabilities.shape[2]
-        _check_size(placement.covering, classes)
-        evidence = Evidence(
-            placement.to_covering(probabilities, 1 / classes), placement.to_covering(known, False)
-        )
-        return evidence, Form(kind, settled, channels, values.dtype, classes, placement)
+            evidence = (from_logits if kind == "logits" else from_probabilities)(
+                values, self.workers
+            )
+            ids = tuple(range(evidence.probabilities.shape[2]))
+        check_scores_size(placement.covering, len(ids))
+        classes = max(self.classes, max(ids) + 1)
+        form = Form(source, kind, settled, placement, classes, ids, evidence.blank)
+        return _covering(evidence, placement), form
 
     def _kind(self, stated: str, values: np.ndarray, earlier: Form | None) -> tuple[str, bool]:
         kind = self.settings.score_kind
@@ -88,24 +99,11 @@ class ScoreReader:
                 "correct classes, or leave it empty."
             )
 
-    def _from_labels(self, values: np.ndarray, seen: int) -> tuple[np.ndarray, np.ndarray]:
-        ids = values[..., 0].astype(np.int64)
-        labelled = (ids >= 0) & (ids != self.settings.unlabelled_id)
-        classes = self.classes or max(int(ids[labelled].max(initial=1)) + 1, seen)
-        _check_size(ids.shape, classes)
-        return ((ids[..., None] == np.arange(classes)) & labelled[..., None]).astype(np.float32), np.ones(ids.shape, bool)
 
-
-def _from_numbers(values, kind):
-    values = values.astype(np.float32) / (255 if values.dtype == np.uint8 and kind != "logits" else 1)
-    if values.shape[2] == 1:
-        values = np.dstack([-values * 0 if kind == "logits" else 1 - values, values])
-    if kind == "logits":
-        values = np.exp(values - values.max(axis=2, keepdims=True))
-        values /= values.sum(axis=2, keepdims=True)
-    known = np.isfinite(values).all(axis=2)
-    values[~known] = 1 / values.shape[2]
-    return np.ascontiguousarray(values), known
+def _covering(evidence: Evidence, placement: Placement) -> Evidence:
+    probabilities = placement.to_covering(evidence.probabilities, evidence.blank)
+    labels = placement.to_covering(evidence.labels, NO_EVIDENCE)
+    return Evidence(probabilities, labels, evidence.blank)
 
 
 def _checked_array(values: Any) -> np.ndarray:
@@ -113,12 +111,3 @@ def _checked_array(values: Any) -> np.ndarray:
         found = values.dtype if isinstance(values, np.ndarray) else type(values).__name__
         raise InputError(f"The scores are {found}: pass a NumPy array of numbers.")
     return values
-
-
-def _check_size(grid: Shape, classes: int) -> None:
-    check_size("grid of scores", *grid)
-    if classes > MAX_CLASSES or grid[0] * grid[1] * classes > MAX_SCORES:
-        raise InputError(
-            f"The scores are {grid[1]}x{grid[0]} with {classes} classes, past the limit of "
-            f"{MAX_CLASSES} classes and {MAX_SCORES} values: send them on the network's own grid."
-        )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from math import inf, isfinite
+from math import isfinite
 from numbers import Real
 from time import perf_counter
 from typing import Any
@@ -16,10 +16,9 @@ from temporal_smoothing.classes import load_classes
 from temporal_smoothing.compute import Workers
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.flow import MotionEstimator
-from temporal_smoothing.frame import Frame, Shape, checked_image
+from temporal_smoothing.frame import Frame, checked_image
 from temporal_smoothing.history import SAME_STAMP, History
-from temporal_smoothing.layout import Placement
-from temporal_smoothing.result import Result
+from temporal_smoothing.result import Carry, Result
 from temporal_smoothing.scores import Form, ScoreReader, Scores
 from temporal_smoothing.settings import Settings
 
@@ -49,7 +48,7 @@ class Smoother:
         if reading:
             with self._stage("fuse"):
                 self._fuse(history, history.newest.stamp, *reading)
-        return self._result(shape)
+        return self._result(self._history or history)
 
     def correct(self, scores: np.ndarray | Scores, stamp: float) -> None:
         """Fuse scores at the earlier frame that has their stamp. They show from the next update."""
@@ -80,7 +79,7 @@ class Smoother:
         rows, columns = checked_image(image).shape[:2]
         evidence, form = self._reader.read(scores, (rows, columns), self._form)
         belief = Belief(evidence.probabilities.copy(), evidence.known.astype(np.float32))
-        return Result((rows, columns), belief, form.placement, self._workers, age=0.0)
+        return Result((rows, columns), form, belief, self._workers)
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first frames do not wait for them."""
@@ -101,7 +100,7 @@ class Smoother:
         workers, classes = Workers(settings.threads), load_classes(settings.classes)
         self._filter = _make_filter(settings, workers)
         self._reader = ScoreReader(settings, len(classes), workers)
-        self._estimate_motion = MotionEstimator(settings.flow)
+        self.estimate_motion = MotionEstimator(settings.flow)
         self.settings, self.classes, self._workers = settings, classes, workers
         if settings.threads:
             cv2.setNumThreads(settings.threads)
@@ -121,7 +120,7 @@ class Smoother:
         # One stray stamp must not cost the history, so the interrupted run gets first refusal.
         for run in (self._interrupted, current):
             if run and run.newest.shape == frame.shape and 0 < stamp - run.newest.stamp <= max_age:
-                motion = self._estimate_motion(frame, run.newest, self._workers)
+                motion = self.estimate_motion(frame, run.newest, self._workers)
                 self._history, self._interrupted = run.extended(frame, motion, max_age), None
                 break
         else:
@@ -133,23 +132,18 @@ class Smoother:
         if index is None:
             return
         past = history.past(index) if self._form and form.continues(self._form) else None
-        past = past and _with_classes(past, form.classes)
+        past = past and _with_classes(past, len(form.ids))
         belief = self._filter.fuse(history.steps[index].frame, evidence, past)
         self._history, self._form = history.anchored(index, belief), form
 
-    def _result(self, shape: Shape) -> Result:
-        history, form = self._history, self._form
-        if history and history.anchor and form:
-            age = history.newest.stamp - history.anchor.frame.stamp
-            freshness = 1 - age / self.settings.max_age
-            belief, motion = history.anchor.belief, history.to_anchor
-            return Result(shape, belief, form.placement, self._workers, motion, age, freshness)
-        classes = form.classes if form else len(self.classes)
-        nothing = Belief(
-            np.full((1, 1, classes), 1 / max(classes, 1), np.float32), np.zeros((1, 1), np.float32)
-        )
-        placement = form.placement if form else Placement(shape, shape, (0, 0))
-        return Result(shape, nothing, placement, self._workers, age=inf)
+    def _result(self, history: History) -> Result:
+        newest, anchor, settings = history.newest, history.anchor, self.settings
+        form = self._form or Form.before_scores(newest.shape, len(self.classes))
+        carry = None
+        if anchor and history.to_anchor:
+            age = newest.stamp - anchor.frame.stamp
+            carry = Carry(history.to_anchor, age, settings.max_age, settings.kappa)
+        return Result(newest.shape, form, anchor.belief if anchor else None, self._workers, carry)
 
     @contextmanager
     def _stage(self, name: str) -> Iterator[None]:
