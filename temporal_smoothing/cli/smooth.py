@@ -58,6 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    arguments.kind = arguments.out.suffix.lower()  # before an input's name can add an ending
     _check_flags(arguments)
     runs = _one_for_each_input(arguments)
     with progress_bars() as bars:
@@ -65,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _check_flags(arguments: argparse.Namespace) -> None:
-    kind = arguments.out.suffix.lower()
+    kind = arguments.kind
     if kind in _OTHER_FILES:
         raise InputError(f"smooth writes no {kind}: make --out a .mp4, a .mcap or a folder.")
     if arguments.probabilities and kind == ".mp4":
@@ -82,7 +83,7 @@ def _one_for_each_input(arguments: argparse.Namespace) -> list[argparse.Namespac
     out, scores, inputs = arguments.out, arguments.scores, arguments.input
     shared = {**vars(arguments), "all_inputs": inputs}  # so that no output replaces any of them
     if len(inputs) > 1:
-        if _NAME not in str(out) and out.suffix.lower() not in _FILE_KINDS:
+        if _NAME not in str(out) and arguments.kind not in _FILE_KINDS:
             out = out / _NAME
         for flag, path in (("--out", out), ("--scores", scores)):
             if path and _NAME not in str(path):
@@ -113,7 +114,7 @@ def _smooth(arguments: argparse.Namespace, bars: "Progress", stop: Event) -> Non
     began, count = perf_counter(), 0
     smoother, recording = Smoother(**asdict(settings_from(arguments))), recording_from(arguments)
     with (
-        output_from(arguments, folder=arguments.out.suffix.lower() not in _FILE_KINDS) as path,
+        output_from(arguments, folder=arguments.kind not in _FILE_KINDS) as path,
         _writer(path, arguments, recording) as write,
         closing(smoothed(recording, smoother, compare=arguments.compare)) as frames,
     ):
@@ -135,13 +136,12 @@ def _smooth(arguments: argparse.Namespace, bars: "Progress", stop: Event) -> Non
 def _writer(
     path: Path, arguments: argparse.Namespace, recording: "Recording"
 ) -> Iterator[Callable[["Smoothed"], None]]:
-    kind = arguments.out.suffix.lower()
-    if kind == ".mp4":
+    if arguments.kind == ".mp4":
         from temporal_smoothing.recordings.video_writer import VideoWriter
 
         with VideoWriter(path, recording.rate) as video:
             yield lambda frame: video.write(frame.picture(), frame.shot.stamp)
-    elif kind == ".mcap":
+    elif arguments.kind == ".mcap":
         from temporal_smoothing.recordings.bag_writer import BagWriter, open_mcap
 
         with open_mcap(path) as mcap:

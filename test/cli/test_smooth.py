@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import tracemalloc
 from contextlib import suppress
 from pathlib import Path
 
@@ -138,6 +139,19 @@ def test_bad_input_gets_one_line_and_leaves_nothing(words, complaint, capfd):
     (line,) = capfd.readouterr().err.splitlines()
     assert complaint in line
     assert names_in(".") == ["images", "scores"]
+
+
+def test_memory_stays_flat_on_a_recording_ten_times_as_long(tmp_path):
+    peaks = []
+    for run, count in enumerate((2, 30, 300)):  # the first run imports and compiles
+        write_bag(tmp_path / f"bag{run}", drive_messages(drive(count)))
+        if run:
+            tracemalloc.start()
+        assert smooth(f"bag{run} --scores-topic /probabilities --out {run}.mcap") == 0
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    frame_bytes = sum(array.nbytes for array in FRAMES[0])
+    assert peaks[2] - peaks[1] < 270 * frame_bytes / 3
 
 
 @pytest.mark.parametrize("out", ["out", "out.mp4", "out.mcap"])
