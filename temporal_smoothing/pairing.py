@@ -96,13 +96,13 @@ class Pairing:
         )
 
     def _scores_for(self, image: Arrival) -> Arrival | None:
-        if self._scores and self._by_order(image, self._scores[-1]):
+        if self._by_order(image, self._scores):
             jitter = self.sync != "arrival" and len(self._scores) < _MOST_JITTER
             return self._scores[0 if jitter else -1]
         return _same_stamp(image, self._scores)
 
     def _image_for(self, scores: Arrival) -> Arrival | None:
-        if not (self._images and self._by_order(self._images[-1], scores)):
+        if not self._by_order(scores, self._images):
             return _same_stamp(scores, self._images)
         if self.sync == "arrival":
             return self._images[-1]
@@ -115,13 +115,12 @@ class Pairing:
         self._drop(self._scores, len(self._scores))
         return None
 
-    def _by_order(self, image: Arrival, scores: Arrival) -> bool:
-        # A simulation's first stamp is zero too, but the stamps beside it are not.
-        stamped = any(waiting.stamp for waiting in self._images) and any(
-            waiting.stamp for waiting in self._scores
-        )
-        starts_at_zero = scores.stamp == self._images[0].stamp == 0 and image.stamp != 0
-        return self.sync == "arrival" or not (stamped or starts_at_zero)
+    def _by_order(self, arrival: Arrival, partners: deque[Arrival]) -> bool:
+        if not partners or self.sync == "arrival":
+            return bool(partners)
+        stamps = [partner.stamp for partner in partners]
+        # A simulation's first stamp is zero too, but then its partner is zero among others.
+        return not any(stamps) or (arrival.stamp == 0 and all(stamps))
 
     def _paired(self, image: Arrival, scores: Arrival) -> Step:
         late = self.publish_on == "image" and image in self._shown

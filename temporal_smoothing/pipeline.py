@@ -69,9 +69,9 @@ class Pipeline:
             else:
                 self.scores, self._scored_at = scores, step.camera_time
                 return result
-        if self.publish_on == "image":
-            return self.smoother.update(image, stamp=stamp)
         expired = step.camera_time - self._scored_at > self.smoother.settings.max_age
+        if self.publish_on == "image" and not expired:
+            return self.smoother.update(image, stamp=stamp)
         return self._unlabelled(image, stamp) if expired or not step.scores else None
 
     def _unlabelled(self, image: np.ndarray, stamp: float) -> Result:

@@ -35,8 +35,8 @@ def array_of(tensor: Any) -> np.ndarray:
         )
     dtype = np.dtype(_DATA_TYPES[tensor.data_type])
     strides = strides or [prod(shape[axis + 1 :]) * dtype.itemsize for axis in range(len(shape))]
-    needed = dtype.itemsize + sum((n - 1) * step for n, step in zip(shape, strides, strict=False))
-    if len(strides) != len(shape) or len(tensor.data) < max(needed, prod(shape) * dtype.itemsize):
+    extent = dtype.itemsize + sum((n - 1) * step for n, step in zip(shape, strides, strict=False))
+    if len(strides) != len(shape) or not prod(shape) * dtype.itemsize <= extent <= len(tensor.data):
         raise InputError(
             f"data has {len(tensor.data)} bytes, which does not fit {dtype} dims {shape} with "
             f"strides {strides[:8]}: correct the publisher's dims, strides or data_type."

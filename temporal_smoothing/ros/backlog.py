@@ -21,8 +21,10 @@ class Backlog:
     for as long as the overload lasts. Commands are never skipped.
     """
 
-    def __init__(self, on_skip: Callable[[Step], None]) -> None:
-        self._on_skip = on_skip
+    def __init__(
+        self, on_skip: Callable[[Step], None], clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._on_skip, self._clock = on_skip, clock
         self._queue: deque[tuple[float, Step | Command]] = deque()
         self._changed = Condition()
         self._impatient_until = 0.0
@@ -30,7 +32,7 @@ class Backlog:
 
     def put(self, work: Step | Command) -> None:
         with self._changed:
-            self._queue.append((time.monotonic(), work))
+            self._queue.append((self._clock(), work))
             if self._overloaded():
                 self._skip_to_newest()
             self._changed.notify()
@@ -50,7 +52,7 @@ class Backlog:
         return [work for _, work in self._queue if isinstance(work, Step)]
 
     def _overloaded(self) -> bool:
-        now = time.monotonic()
+        now = self._clock()
         size = sum(part.size for step in self._steps() for part in step.arrivals)
         waited = now - self._queue[0][0]
         return now < self._impatient_until or waited > _PATIENCE or size > MAX_HISTORY_BYTES
@@ -63,6 +65,6 @@ class Backlog:
         skipped = [step for step in steps if step not in newest_frame + newest_scores]
         if skipped:
             self._queue = deque(entry for entry in self._queue if entry[1] not in skipped)
-            self._impatient_until = time.monotonic() + _CATCH_UP
+            self._impatient_until = self._clock() + _CATCH_UP
         for step in skipped:
             self._on_skip(step)

@@ -9,6 +9,7 @@ from threading import Event, Thread
 from typing import TYPE_CHECKING
 
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.ros.allocator import keep_freed_memory
 
 if TYPE_CHECKING:
     from rclpy.node import Node
@@ -22,11 +23,14 @@ def run(make_node: Callable[[], "Node"], argv: Sequence[str] | None = None) -> i
     `argv` has no program name. Import heavy modules inside `make_node`, where signals are handled.
     """
     stop = _Stop()
+    keep_freed_memory()
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
     arguments = sys.argv if argv is None else [sys.argv[0], *argv]
+    if not _can_write_logs():
+        arguments = [*arguments, "--ros-args", "--disable-external-lib-logs"]
     try:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
@@ -50,6 +54,18 @@ def run(make_node: Callable[[], "Node"], argv: Sequence[str] | None = None) -> i
             node.destroy_node()
         rclpy.try_shutdown()
     return 0
+
+
+def _can_write_logs() -> bool:
+    """ROS will not start if it cannot, as with a read-only home. stderr and /rosout remain."""
+    from rclpy.logging import get_logging_directory
+
+    try:
+        folder = get_logging_directory()
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):
+        return False
+    return os.access(folder, os.W_OK)
 
 
 class _Stop:

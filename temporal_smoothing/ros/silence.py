@@ -55,14 +55,14 @@ def why_silent(node: Node, name: str, subscription: MatchedSubscription) -> str:
 
 def _candidates(node: Node, name: str, subscription: MatchedSubscription) -> str:
     usable = set(_TYPE_SETTING[name][1].values())
-    own = {publisher.topic_name for publisher in node.publishers}
-    own |= {subscription.topic_name for subscription in node.subscriptions}
+    taken = {each.topic_name for each in node.subscriptions}
     topics = [
         topic
         for topic, types in node.get_topic_names_and_types()
-        if usable.intersection(types) and topic not in own and node.count_publishers(topic)
+        if usable.intersection(types) and node.count_publishers(topic)
+        if topic not in taken and "/smoothed/" not in topic
     ]
-    nearest = get_close_matches(subscription.topic, topics, n=4, cutoff=0)
+    nearest = get_close_matches(subscription.topic, topics, n=3, cutoff=0)
     if name == "image" and f"{subscription.topic}/compressed" in topics:
         return f", or set image_transport to compressed for {subscription.topic}/compressed"
     return f", such as {' or '.join(nearest)}" if nearest else ""

@@ -94,7 +94,8 @@ class MatchedSubscription:
         )
 
     def _count_lost(self, event: Any) -> None:
-        self.lost += event.total_count_change
+        # Fast DDS reports billions when fragments of two messages arrive out of order.
+        self.lost += event.total_count_change if event.total_count_change < 2**30 else 1
 
 
 def _reliability_override(node: Node, topic: str) -> ReliabilityPolicy | None:

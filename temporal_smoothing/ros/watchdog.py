@@ -11,7 +11,7 @@ from temporal_smoothing.ros.activity import WINDOW, Activity
 from temporal_smoothing.ros.inputs import Inputs
 from temporal_smoothing.ros.silence import LARGE_MESSAGES, SMALLER, why_silent
 
-_FIRST_WAIT = 3.0  # seconds for a first message or pair, which includes discovery
+_FIRST_WAIT = 2.0  # seconds for a first message or pair, which includes discovery
 _SHORTEST_SILENCE = 1.0  # seconds that count as silence, however short max_age is
 _NOUNS = {"image": "images", "probabilities": "scores"}
 

@@ -77,7 +77,9 @@ class Rig:
         self.camera = self.classifier = None
         self.replugged = False
 
-    def connect(self, camera=Image, classifier=Image, image_topic="image", **camera_qos):
+    def connect(
+        self, camera=Image, classifier=Image, image_topic="image", overridden=False, **camera_qos
+    ):
         self.disconnect()
         self.replugged = (camera, classifier, image_topic, camera_qos) != (
             Image,
@@ -87,10 +89,16 @@ class Rig:
         )
         self.camera = self.graph.publisher(camera, image_topic, **camera_qos)
         self.classifier = self.graph.publisher(classifier, "probabilities")
+        reliability = self.camera.qos_profile.reliability
+        self.graph.wait_for(lambda: overridden or self.reliabilities(image_topic) == [reliability])
         self.graph.wait_for(self.camera.get_subscription_count)
         self.graph.wait_for(self.classifier.get_subscription_count)
         self.wait_until_heard()
         return self
+
+    def reliabilities(self, topic):
+        infos = self.graph.node.get_subscriptions_info_by_topic(f"{self.graph.namespace}/{topic}")
+        return [info.qos_profile.reliability for info in infos]
 
     def disconnect(self):
         for publisher in filter(None, (self.camera, self.classifier)):

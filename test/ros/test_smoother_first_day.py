@@ -35,7 +35,8 @@ def test_a_wrong_topic_and_a_wrong_type(graph):
     wrong_type, wrong_topic = rig.logged("No images on"), rig.logged("No scores on")
     assert "carries sensor_msgs/msg/CompressedImage" in wrong_type
     assert "set image_transport to compressed" in wrong_type
-    assert f"remap probabilities to its topic, such as {graph.namespace}/unet/prob" in wrong_topic
+    assert "remap probabilities to its topic, such as" in wrong_topic
+    assert f"{graph.namespace}/unet/probabilities" in wrong_topic
     assert seconds_from_subscribing(rig, wrong_topic) < 5
     assert rig.status().level == DiagnosticStatus.ERROR
 

@@ -13,11 +13,6 @@ from sensor_msgs.msg import Image
 STAMPS = [1.0, 1.1, 1.2, 1.3]
 
 
-def reliability_of_the_node(rig, topic):
-    infos = rig.graph.node.get_subscriptions_info_by_topic(f"{rig.graph.namespace}/{topic}")
-    return [info.qos_profile.reliability for info in infos]
-
-
 def cpu_seconds(process):
     fields = Path(f"/proc/{process.popen.pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / 100
@@ -27,8 +22,7 @@ def test_the_node_follows_each_cameras_reliability(rig):
     frames = clip(STAMPS)
     for reliability in (ReliabilityPolicy.BEST_EFFORT, ReliabilityPolicy.RELIABLE):
         rig.connect(reliability=reliability)
-        rig.graph.wait_for(lambda r=reliability: reliability_of_the_node(rig, "image") == [r])
-        rig.wait_until_heard()
+        assert rig.reliabilities("image") == [reliability]
         assert same(rig.play(frames), library_labels(frames))
 
 
@@ -95,8 +89,8 @@ def test_qos_overrides(graph):
         f"qos_overrides.{graph.namespace}/image.subscription.reliability": "best_effort",
         f"qos_overrides.{graph.namespace}/smoothed/overlay.publisher.reliability": "best_effort",
     }
-    rig = Rig(graph, **overrides).connect()
-    assert reliability_of_the_node(rig, "image") == [ReliabilityPolicy.BEST_EFFORT]
+    rig = Rig(graph, **overrides).connect(overridden=True)
+    assert rig.reliabilities("image") == [ReliabilityPolicy.BEST_EFFORT]
     (overlay,) = graph.node.get_publishers_info_by_topic(f"{graph.namespace}/smoothed/overlay")
     assert overlay.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
     assert len(rig.play(clip(STAMPS))) == len(STAMPS)

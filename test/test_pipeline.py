@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from temporal_smoothing import InputError, Smoother
+from temporal_smoothing.arrivals import Arrival
+from temporal_smoothing.pairing import Step
+from temporal_smoothing.pipeline import Pipeline
+
+IMAGE = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
+SCORES = np.tile(np.float32([0.1, 0.7, 0.2]), (12, 16, 1))
+
+
+def step(stamp, scores=None, late=False, at=0.0):
+    arrival = None if scores is None else Arrival(stamp, scores)
+    return Step(Arrival(stamp, IMAGE), arrival, at, late)
+
+
+def test_bad_scores_raise_unless_someone_hears_of_them():
+    with pytest.raises(InputError):
+        Pipeline(Smoother()).run(step(1.0, "scores"))
+    refused = []
+    pipeline = Pipeline(
+        Smoother(), refuse=lambda _, culprit, error: refused.append(culprit.content)
+    )
+    assert pipeline.run(step(1.0, "scores")) is None
+    assert refused == ["scores"]
+
+
+@pytest.mark.parametrize("stamp", [0.0, 5.0])
+def test_labels_expire_even_if_stamps_stand_still(stamp):
+    pipeline = Pipeline(Smoother())
+    assert (pipeline.run(step(stamp, SCORES)).labels == 1).all()
+    assert (pipeline.run(step(stamp, at=2.1)).labels == 255).all()
+
+
+@pytest.mark.parametrize("stamp", [0.0, 5.0])
+def test_carried_labels_expire_too(stamp):
+    pipeline = Pipeline(Smoother(), "image")
+    assert (pipeline.run(step(stamp, SCORES)).labels == 1).all()
+    assert (pipeline.run(step(stamp, at=0.1)).labels == 1).all()
+    assert (pipeline.run(step(stamp, at=2.1)).labels == 255).all()
+
+
+def test_scores_of_a_frame_dropped_under_load_go_to_its_neighbour():
+    pipeline = Pipeline(Smoother(), "image")
+    pipeline.run(step(1.0))
+    pipeline.run(step(1.06))
+    assert pipeline.run(step(1.02, SCORES, late=True)) is None
+    assert (pipeline.run(step(1.1)).labels == 1).all()
+
+
+def test_scores_from_before_a_rewind_are_let_go():
+    pipeline = Pipeline(Smoother(), "image")
+    pipeline.run(step(9.0))
+    pipeline.run(step(1.0))
+    pipeline.run(step(9.0, SCORES, late=True))
+    assert (pipeline.run(step(1.1)).labels == 255).all()
