@@ -62,15 +62,18 @@ class Segmenter:
             scores = scores.astype(np.float32, copy=False)
         elif scores.dtype != np.uint8:
             scores = scores.astype(np.int32)
-        labels = scores.shape[2] == 1 and scores.dtype.kind != "f"
+        if scores.shape[2] == 1 and scores.dtype.kind != "f":
+            scores = scores[..., 0]
         if abs(size[1] * shape[0] - size[0] * shape[1]) > max(shape):
-            scores = _unstretched(scores, shape, labels)
-        return np.ascontiguousarray(scores[..., 0] if labels else scores)
+            # A plain tensor cannot tell the smoother that the image was stretched, so undo it.
+            density = min(max(scores.shape[0] / shape[0], scores.shape[1] / shape[1]), 1)
+            scores = regridded(scores, _scaled(shape, density))
+        return np.ascontiguousarray(scores)
 
     def _input_size(self, image: Shape) -> Shape:
         rows, columns = self._size
-        scale = rows / image[0] or columns / image[1] or 1
-        size = rows or max(round(image[0] * scale), 1), columns or max(round(image[1] * scale), 1)
+        in_proportion = _scaled(image, rows / image[0] or columns / image[1] or 1)
+        size = rows or in_proportion[0], columns or in_proportion[1]
         check_size("model's input", *size)
         return size
 
@@ -107,6 +110,16 @@ class Segmenter:
             ) from error
 
 
+def regridded(scores: np.ndarray, grid: Shape) -> np.ndarray:
+    """A segmenter's scores or labels on another grid."""
+    if scores.ndim == 2:
+        return cv2.resize(scores, grid[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    # Plane by plane, since OpenCV resizes at most 128 channels.
+    planes = np.maximum(scores.transpose(2, 0, 1), np.float32(_LOWEST_LOGIT), dtype=np.float32)
+    resized = np.dstack([cv2.resize(plane, grid[::-1]) for plane in planes])
+    return np.rint(resized).astype(np.uint8) if scores.dtype == np.uint8 else resized
+
+
 def _load(model: str, threads: int) -> Any:
     if not Path(model).is_file():
         missing = f"There is no model file {model}" if model else "No model is set"
@@ -134,15 +147,8 @@ def _load(model: str, threads: int) -> Any:
         ) from error
 
 
-def _unstretched(scores: np.ndarray, image: Shape, labels: bool) -> np.ndarray:
-    """Undo the stretch to the model's size here, since no plain tensor can tell of it."""
-    density = min(max(scores.shape[0] / image[0], scores.shape[1] / image[1]), 1)
-    rows, columns = (max(round(side * density), 1) for side in image)
-    if labels:
-        return cv2.resize(scores, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT)[..., None]
-    planes = np.maximum(scores.transpose(2, 0, 1), np.float32(_LOWEST_LOGIT), dtype=np.float32)
-    resized = np.dstack([cv2.resize(plane, (columns, rows)) for plane in planes])
-    return np.rint(resized).astype(np.uint8) if scores.dtype == np.uint8 else resized
+def _scaled(shape: Shape, scale: float) -> Shape:
+    return max(round(shape[0] * scale), 1), max(round(shape[1] * scale), 1)
 
 
 def _one_line(error: Exception) -> str:
