@@ -2,8 +2,8 @@
 <!--
   Fast DDS loses messages larger than its 512 kB shared-memory segment. This profile gives each
   process 128 MB of /dev/shm and keeps UDP, so other machines still connect. It matters on the
-  publisher: set FASTDDS_DEFAULT_PROFILES_FILE and FASTRTPS_DEFAULT_PROFILES_FILE to this file
-  for the camera and the classifier.
+  publisher: for the camera and the classifier, set FASTDDS_DEFAULT_PROFILES_FILE to this file
+  (FASTRTPS_DEFAULT_PROFILES_FILE on Humble and Jazzy).
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
