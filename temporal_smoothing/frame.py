@@ -35,12 +35,21 @@ class Frame:
         return self.image.shape[0], self.image.shape[1]
 
     @cached_property
+    def exposure(self) -> tuple[float, float]:
+        """The mean and the deviation of the grey levels."""
+        mean, deviation = cv2.meanStdDev(self._grey)
+        return mean.item(), deviation.item()
+
+    @cached_property
     def pyramid(self) -> dis.Pyramid:
         """Of `small` in grey, at one mean and contrast, so that exposure does not move the flow."""
-        grey = cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY)
-        mean, deviation = (value.item() for value in cv2.meanStdDev(grey))
+        (mean, deviation), grey = self.exposure, self._grey
         gain = _CONTRAST / max(deviation, _LEAST_CONTRAST)
         return dis.pyramid(cv2.addWeighted(grey, gain, grey, 0, -gain * mean, dtype=cv2.CV_32F))
+
+    @cached_property
+    def _grey(self) -> np.ndarray:
+        return cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY)
 
 
 def checked_image(image: Any) -> np.ndarray:

@@ -120,6 +120,29 @@ def widened(_: Any, integers: Any, dtype: Any) -> Any:
 
 
 @_primitive
+def even_and_odd(_: Any, bytes_: Any) -> Any:
+    """Alternate bytes as two halves of 16-bit lanes: cheaper than `widened`, which shuffles."""
+    half = Lanes(types.uint16, bytes_.count // 2)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = builder.bitcast(values[0], context.get_value_type(half))  # little-endian
+        parts = builder.and_(pairs, pairs.type(0xFF)), builder.lshr(pairs, pairs.type(8))
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(half, 2)(bytes_), emit
+
+
+@_primitive
+def interleaved(_: Any, even: Any, odd: Any) -> Any:
+    order = [lane + side * even.count for lane in range(even.count) for side in range(2)]
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return builder.shuffle_vector(*values, ir.VectorType(ir.IntType(32), len(order))(order))
+
+    return Lanes(even.dtype, len(order))(even, odd), emit
+
+
+@_primitive
 def set_bits(_: Any, integers: Any) -> Any:
     """The population count of each lane, or of one integer."""
 

@@ -65,14 +65,22 @@ def centre_on(index: int, own_cells: int, cells: int) -> tuple[int, int, float]:
     return neighbours((index + 0.5) * (cells / own_cells) - 0.5, cells)
 
 
+@inlined
+def resize_between_rows(source: np.ndarray, y: int, rows: int, out: np.ndarray) -> int:
+    """Fill a flat row with `source` at the height of row y of `rows`; return the row above."""
+    above, below, down = centre_on(y, rows, len(source))
+    upper, lower = source[above].reshape(-1), source[below].reshape(-1)
+    for i in range(len(out)):
+        out[i] = lerp(upper[i], lower[i], down)
+    return above
+
+
 @kernel
 def _resize_rows(top: int, bottom: int, source: np.ndarray, out: np.ndarray) -> None:
-    rows, columns, classes = source.shape
-    lines, between = source.reshape(rows, -1), np.empty(columns * classes, np.float32)
+    columns, classes = source.shape[1:]
+    between = np.empty(columns * classes, np.float32)
     for y in range(top, bottom):
-        above, below, down = centre_on(y, len(out), rows)
-        for i in range(len(between)):
-            between[i] = lerp(lines[above, i], lines[below, i], down)
+        resize_between_rows(source, y, len(out), between)
         row = out[y].reshape(-1)
         for x in range(out.shape[1]):
             left, right, across = centre_on(x, out.shape[1], columns)

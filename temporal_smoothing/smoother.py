@@ -19,6 +19,7 @@ from temporal_smoothing.flow import MotionEstimator
 from temporal_smoothing.frame import Frame, checked_image
 from temporal_smoothing.history import SAME_STAMP, History
 from temporal_smoothing.result import Carry, Result
+from temporal_smoothing.scene_cuts import is_cut
 from temporal_smoothing.scores import Form, ScoreReader, Scores
 from temporal_smoothing.settings import Settings
 
@@ -121,7 +122,8 @@ class Smoother:
         for run in (self._interrupted, current):
             if run and run.newest.shape == frame.shape and 0 < stamp - run.newest.stamp <= max_age:
                 motion = self.estimate_motion(frame, run.newest, self._workers)
-                self._history, self._interrupted = run.extended(frame, motion, max_age), None
+                link = None if is_cut(frame, run.newest, motion) else motion
+                self._history, self._interrupted = run.extended(frame, link, max_age), None
                 break
         else:
             self._history, self._interrupted = History.starting_at(frame), current
