@@ -4,6 +4,7 @@ A clip is played back and forth to make the recordings, with its scores stored b
 """
 
 import argparse
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
@@ -65,7 +66,9 @@ def main() -> None:
         print("Alone:", ", ".join(f"{name} {each * 1e3:.1f} ms" for name, each in stages.items()))
 
         for route in arguments.routes:
-            (quick, little), (slow, much) = (run_command(each, route) for each in (short, long))
+            run_command(short, route)  # so that no timed run compiles
+            quick, little, _ = run_command(short, route)
+            slow, much, busy = run_command(long, route)
             period = (slow - quick) / (9 * frames)
             print(
                 f"{route}: {frames} frames take {quick:.1f} s and {little:.0f} MB, "
@@ -75,7 +78,8 @@ def main() -> None:
                 slowest = max(stages.values())
                 print(
                     f"  That is {slowest / period:.0%} of the slowest stage's pace, "
-                    f"or {slowest * 10 * frames / slow:.0%} with the start-up counted."
+                    f"or {slowest * 10 * frames / slow:.0%} with the start-up counted. "
+                    f"It kept {busy:.1f} of {os.cpu_count()} cores busy."
                 )
 
 
@@ -150,12 +154,13 @@ def best_seconds(work: Callable[[], Iterable[object]]) -> float:
     return min(times)
 
 
-def run_command(folder: Path, route: str) -> tuple[float, float]:
-    """Its seconds and its peak of resident memory in MB."""
-    command = [sys.executable, "-c", COMMAND, "smooth", *ROUTES[route].split()]
-    began = perf_counter()
+def run_command(folder: Path, route: str) -> tuple[float, float, float]:
+    """Its seconds, its peak of resident memory in MB, and the cores that it used on average."""
+    command = [sys.executable, "-c", COMMAND, "smooth", *ROUTES[route].split(), "--overwrite"]
+    before = os.times()
     output = subprocess.check_output(command, cwd=folder)
-    return perf_counter() - began, int(output.split()[-1]) / 1024
+    _, _, user, system, seconds = np.subtract(os.times(), before)
+    return seconds, int(output.split()[-1]) / 1024, (user + system) / seconds
 
 
 if __name__ == "__main__":

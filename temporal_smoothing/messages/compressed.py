@@ -9,8 +9,7 @@ import numpy as np
 from PIL import Image
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import check_size
-from temporal_smoothing.limits import MAX_PIXELS
+from temporal_smoothing.limits import MAX_PIXELS, check_size
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import check_size
+from temporal_smoothing.limits import check_size
 
 _DEPTHS = {
     "8U": "u1", "8S": "i1", "16U": "u2", "16S": "i2", "32S": "i4",

@@ -50,7 +50,7 @@ class Inputs:
         callbacks = {"image": self._on_image, "probabilities": self._on_scores}
         for name in retyped:
             if old := self.subscriptions.get(name):
-                self._events[f"{name} lost"] += old.lost
+                self._events[f"{name} lost"] += old.losses.count
                 old.destroy()
             self.subscriptions[name] = MatchedSubscription(
                 self._node, types[name], name, callbacks[name]
@@ -61,7 +61,9 @@ class Inputs:
         counts = self._events + Counter(pairs=self.pairing.pairs, doubts=self.pairing.doubts)
         for name, tally in self.tallies.items():
             counts.update({f"{name} {outcome}": n for outcome, n in tally.counts().items()})
-        counts.update({f"{name} lost": each.lost for name, each in self.subscriptions.items()})
+        counts.update(
+            {f"{name} lost": each.losses.count for name, each in self.subscriptions.items()}
+        )
         return counts
 
     def _on_image(self, message: Any) -> None:

@@ -14,7 +14,16 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.settings import Group, SettingGroup, unknown_setting
+from temporal_smoothing.ros.classifier_settings import ClassifierSettings
+from temporal_smoothing.segmenter_settings import SegmenterSettings
+from temporal_smoothing.settings import Group, NodeSettings, SettingGroup, Settings, unknown_setting
+
+# One parameter file may serve both the smoother and the classifier.
+_IN_SHARED_FILES = {
+    declared.name
+    for group in (Settings, NodeSettings, SegmenterSettings, ClassifierSettings)
+    for declared in fields(group)
+}
 
 
 class Parameters:
@@ -41,7 +50,7 @@ class Parameters:
                     _descriptor(declared, read_only=on_change is None),
                     ignore_override=True,
                 )
-        for name in filter(self._is_unknown, given):
+        for name in filter(self._is_unknown, given.keys() - _IN_SHARED_FILES):
             node.get_logger().warning(str(unknown_setting(name, self._names)))
         node.add_on_set_parameters_callback(self._on_set)
 

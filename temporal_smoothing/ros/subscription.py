@@ -11,6 +11,7 @@ from rclpy.subscription import Subscription
 from rclpy.topic_endpoint_info import TopicEndpointInfo
 
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.ros.losses import Losses
 from temporal_smoothing.ros.wall_time import create_wall_timer
 
 try:
@@ -18,6 +19,7 @@ try:
 except ImportError:  # Humble
     from rclpy.qos_event import SubscriptionEventCallbacks
 
+_HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")  # Humble has not
 _POLL_PERIOD = 0.25  # seconds; Humble has no event for a new publisher
 _MATCHING = "best_available"
 _OVERRIDABLE = QoSOverridingOptions(
@@ -44,7 +46,7 @@ class MatchedSubscription:
         self._overrides = {name: _reliability_override(node, name) for name in self._topics}
         self.topic = self._topics[0]
         self.reliability = ReliabilityPolicy.RELIABLE
-        self.lost = 0  # messages that the transport knows it lost
+        self.losses = Losses()
         self._subscription: Subscription | None = None
         self._follow()
         self._timer = create_wall_timer(node, _POLL_PERIOD, self._follow)
@@ -71,10 +73,11 @@ class MatchedSubscription:
         topic, offered = self._topics[0], []
         for candidate in self._topics:
             infos = self._publishers_on(candidate)
-            if offered := [i.qos_profile for i in infos if i.topic_type == self.type_name]:
+            if offered := [info for info in infos if info.topic_type == self.type_name]:
                 topic = candidate
                 break
-        lossy = any(qos.reliability == ReliabilityPolicy.BEST_EFFORT for qos in offered)
+        self.losses.on_publishers([bytes(info.endpoint_gid) for info in offered])
+        lossy = any(i.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for i in offered)
         matching = ReliabilityPolicy.BEST_EFFORT if lossy else ReliabilityPolicy.RELIABLE
         reliability = self._overrides[topic] or matching
         if self._subscription:
@@ -85,17 +88,17 @@ class MatchedSubscription:
         self._subscription = self._node.create_subscription(
             self.kind,
             topic,
-            self._callback,
+            self._receive if _HAS_MESSAGE_INFO else self._callback,
             QoSProfile(depth=self._depth, reliability=reliability),
             qos_overriding_options=_OVERRIDABLE,
             event_callbacks=SubscriptionEventCallbacks(
-                message_lost=self._count_lost, use_default_callbacks=False
+                message_lost=self.losses.on_event, use_default_callbacks=False
             ),
         )
 
-    def _count_lost(self, event: Any) -> None:
-        # Fast DDS reports billions when fragments of two messages arrive out of order.
-        self.lost += event.total_count_change if event.total_count_change < 2**30 else 1
+    def _receive(self, message: Any, info: dict[str, Any]) -> None:
+        self.losses.on_message(info.get("publication_sequence_number"))
+        self._callback(message)
 
 
 def _reliability_override(node: Node, topic: str) -> ReliabilityPolicy | None:

@@ -69,9 +69,10 @@ def test_each_parameter_is_described(rig):
 
 
 def test_lenient_values_and_a_misspelt_name_at_start(graph):
-    process = graph.start("smoother", decoder=DECODER, c=1, classes=[], kapa=3.0)
+    process = graph.start("smoother", decoder=DECODER, c=1, classes=[], kapa=3.0, model="m.onnx")
     graph.wait_for(lambda: "Subscribed" in process.log)
     assert "no setting 'kapa'. Did you mean 'kappa'?" in process.log
+    assert "model" not in process.log
 
 
 def test_a_bad_value_at_start_is_one_line(graph):
