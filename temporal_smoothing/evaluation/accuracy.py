@@ -44,7 +44,12 @@ class Accuracy:
 
     @property
     def miou(self) -> float:
-        return float(np.mean([self.iou(label) for label in self.present] or nan))
+        return self.common_miou(0)
+
+    def common_miou(self, rarest: float) -> float:
+        """Over the classes with at least this share of the pixels."""
+        common = [label for label in self.present if self.true[label] >= rarest * self.true.sum()]
+        return float(np.mean([self.iou(label) for label in common] or nan))
 
 
 class Ranking:

@@ -9,7 +9,7 @@ import numpy as np
 from temporal_smoothing.evaluation.delay import ChangeFinder, Changes
 from temporal_smoothing.evaluation.tracks import Tracker, Tracks, measuring_grid
 from temporal_smoothing.evaluation.truth import UNLABELLED, Truth
-from temporal_smoothing.recordings.recording import Shot
+from temporal_smoothing.recordings.recording import Shot, naming
 from temporal_smoothing.result import Result
 from temporal_smoothing.smoother import Smoother
 
@@ -20,7 +20,8 @@ class Reference:
     fresh: bool  # the frame does not follow on from the one before
     labels: np.ndarray  # the classifier's own, or its last where this frame has no scores
     changes: Changes
-    tracks: Tracks | None
+    tracks: Tracks | None  # carry the frame before onto this one
+    reversed_tracks: Tracks | None
     truth: np.ndarray | None
     steady_tracks: Tracks | None  # those whose true class stays, if both frames have truth
 
@@ -41,7 +42,8 @@ def referenced(
         if fresh:
             tracker, finder, last_ids = Tracker(), ChangeFinder(rate), None
 
-        smoothed = smoother.update(shot.image, shot.scores, stamp=shot.stamp)
+        with naming(f"Frame {shot.name}"):
+            smoothed = smoother.update(shot.image, shot.scores, stamp=shot.stamp)
         if shot.scores is not None:
             unsmoothed = smoother.unsmoothed(shot.image, shot.scores)
         elif fresh or smoothed.age == inf:
@@ -50,7 +52,8 @@ def referenced(
         ids = truth.read(index, shape, smoothed.class_count) if truth else None
         tracks, changes = tracker.follow(shot.image), finder.add(measuring_grid(unsmoothed.labels))
         steady, last_ids = _steady(tracks, last_ids, ids), ids
-        reference = Reference(index, fresh, unsmoothed.labels, changes, tracks, ids, steady)
+        back = tracks and tracker.reversed()
+        reference = Reference(index, fresh, unsmoothed.labels, changes, tracks, back, ids, steady)
         yield shot, reference, unsmoothed, smoothed
 
 

@@ -1,21 +1,17 @@
 """report.json, and a report.html that needs no other file."""
 
 import json
-from base64 import b64encode
-from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
 from temporal_smoothing.classes import Classes
 from temporal_smoothing.evaluation import plots
 from temporal_smoothing.evaluation.comparison import PER_FRAME, Comparison
 from temporal_smoothing.evaluation.examples import Example
 from temporal_smoothing.evaluation.headline import compared, headline
+from temporal_smoothing.evaluation.page import write_page
 from temporal_smoothing.evaluation.truth import UNLABELLED
 from temporal_smoothing.overlay import tinted
 
@@ -26,15 +22,10 @@ def write_report(comparison: Comparison, folder: Path) -> None:
     summary, classes = comparison.summary(), comparison.classes
     (folder / "report.json").write_text(json.dumps(summary, indent=1, allow_nan=False) + "\n")
 
-    templates = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {"svg": _svg, "jpeg": _jpeg}
-    page = templates.get_template("report.html").render(
+    write_page(
+        folder / "report.html",
+        __package__,
+        "report.html",
         **summary,
         summary=summary,
         rows=headline(summary),
@@ -45,7 +36,6 @@ def write_report(comparison: Comparison, folder: Path) -> None:
         worst=[(example, _panels(example, classes)) for example in comparison.worst.kept],
         legend=_legend(comparison),
     )
-    (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
 
 
 def _heat_maps(comparison: Comparison) -> dict[str, np.ndarray]:
@@ -93,17 +83,3 @@ def _legend(comparison: Comparison) -> list[tuple[str, str]]:
 
 def _dimmed(image: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) // 2, cv2.COLOR_GRAY2BGR)
-
-
-def _svg(figure: Figure) -> str:
-    drawn = BytesIO()
-    figure.savefig(drawn, format="svg")
-    return _data_url("image/svg+xml", drawn.getvalue())
-
-
-def _jpeg(image: np.ndarray) -> str:
-    return _data_url("image/jpeg", cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 88])[1])
-
-
-def _data_url(kind: str, content: Any) -> str:
-    return f"data:{kind};base64,{b64encode(content).decode()}"

@@ -24,15 +24,24 @@ def measuring_grid(array: np.ndarray, interpolation: int = cv2.INTER_NEAREST_EXA
 
 @dataclass(frozen=True)
 class Tracks:
-    """For each cell of the measuring grid, where it was one frame earlier."""
+    """For each cell of the measuring grid, where it lies in a neighbouring frame."""
 
     sources: np.ndarray  # int16, rows x columns x (x, y)
     tracked: np.ndarray  # bool; False where the flow cannot be believed
 
-    def carry(self, earlier: np.ndarray) -> np.ndarray:
-        """The earlier frame's array, moved onto this frame."""
+    @classmethod
+    def along(cls, there: np.ndarray, back: np.ndarray) -> "Tracks":
+        rows, columns = there.shape[:2]
+        at = there + np.dstack(np.indices((rows, columns), np.float32)[::-1])
+        gap = there + cv2.remap(back, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        sources = np.rint(at).astype(np.int16)
+        in_view = cv2.inRange(sources, (0, 0), (columns - 1, rows - 1)) > 0
+        return cls(sources, in_view & (np.hypot(gap[..., 0], gap[..., 1]) < _ROUND_TRIP))
+
+    def carry(self, other: np.ndarray) -> np.ndarray:
+        """The other frame's array, moved onto this frame."""
         return cv2.remap(
-            earlier, self.sources, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
+            other, self.sources, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
         )
 
 
@@ -49,12 +58,9 @@ class Tracker:
         if last is None or last[0] != image.shape[:2]:
             return None
 
-        rows, columns = now.shape
-        backward, forward = self._dis.calc(now, last[1], None), self._dis.calc(last[1], now, None)
-        at = backward + np.indices(now.shape, np.float32)[::-1].transpose(1, 2, 0)
-        gap = backward + cv2.remap(
-            forward, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
-        sources = np.rint(at).astype(np.int16)
-        in_view = cv2.inRange(sources, (0, 0), (columns - 1, rows - 1)) > 0
-        return Tracks(sources, in_view & (np.hypot(gap[..., 0], gap[..., 1]) < _ROUND_TRIP))
+        self._flows = self._dis.calc(now, last[1], None), self._dis.calc(last[1], now, None)
+        return Tracks.along(*self._flows)
+
+    def reversed(self) -> Tracks:
+        """The tracks last given, the other way: they move the newer frame onto the older."""
+        return Tracks.along(*self._flows[::-1])

@@ -30,7 +30,8 @@ class Truth:
     def __init__(
         self, folder: Path, recording: Recording, classes: Classes, ignore: Sequence[str] = ()
     ) -> None:
-        self._folder, self._files, self._classes = folder, FrameFiles(folder, recording), classes
+        self._folder, self._classes = folder, classes
+        self._files = FrameFiles(folder, recording, colours=True)
         self._ignored = [_label_of(name, classes) for name in ignore] + [
             label for label, name in enumerate(classes.names) if name.lower() in _UNLABELLED_NAMES
         ]
