@@ -24,7 +24,8 @@ def test_bytes_compare_unsigned_and_count_their_bits():
     @njit
     def compare(a, b, counts):
         ours, theirs = lanes.load(a, (0,), 32), lanes.load(b, (0,), 32)
-        lanes.store(counts, (0,), lanes.widened(lanes.set_bits(ours ^ theirs), np.uint16) * 999)
+        even, odd = lanes.even_and_odd(lanes.set_bits(ours ^ theirs))
+        lanes.store(counts, (0,), lanes.interleaved(even, odd) * 999)
         return lanes.as_integer(ours > theirs)
 
     a, b = np.random.default_rng(0).integers(0, 256, (2, 32), np.uint8)

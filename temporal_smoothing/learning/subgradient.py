@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from temporal_smoothing.learning.triplets import Triplets
 from temporal_smoothing.paper.features import FEATURES, RESPONSES
@@ -31,10 +32,11 @@ def fit(examples: Triplets, penalties: Penalties, full: bool = False) -> Metric:
     """Features are first scaled to one spread: else the bits would drown the colours' gradient."""
     spread = np.sqrt(np.mean(examples.mismatches**2, axis=0)).clip(_FAINTEST_GAP)
     scaled = Triplets(examples.matches / spread, examples.mismatches / spread)
-    weights = descend(np.full(FEATURES, MISMATCH_MARGIN / FEATURES), scaled, penalties)
-    if full:
-        weights = projected(descend(np.diag(weights), scaled, penalties), FULL_RANK)
-        return Metric(weights / np.outer(spread, spread))
+    with threadpool_limits(1):  # on a busy machine, BLAS's threads make small steps far slower
+        weights = descend(np.full(FEATURES, MISMATCH_MARGIN / FEATURES), scaled, penalties)
+        if full:
+            weights = projected(descend(np.diag(weights), scaled, penalties), FULL_RANK)
+            return Metric(weights / np.outer(spread, spread))
     return Metric(_in_whole_bytes(weights / spread**2))
 
 

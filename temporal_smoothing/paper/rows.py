@@ -16,10 +16,3 @@ def padded_width(columns: int) -> int:
 def mirrored(count: int) -> np.ndarray:
     """For each position from `-MARGIN` to `count + MARGIN`, the pixel that it reflects."""
     return np.pad(np.arange(count), MARGIN, mode="reflect")
-
-
-def read_only(array: np.ndarray) -> np.ndarray:
-    """One array type for all callers, since numba compiles a kernel anew for each."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view

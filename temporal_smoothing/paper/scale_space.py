@@ -8,7 +8,8 @@ import numpy as np
 from temporal_smoothing.compute import inlined, kernel
 from temporal_smoothing.frame import Shape
 from temporal_smoothing.lanes import load, store, widened, zeros
-from temporal_smoothing.paper.rows import BLOCK, MARGIN, mirrored, padded_width, read_only
+from temporal_smoothing.paper.rows import BLOCK, MARGIN, mirrored, padded_width
+from temporal_smoothing.resample import read_only
 
 WIDEST = 9  # planes 0 to 8 are L, a and b at widths 1, 2 and 4; this one is L at width 8
 
@@ -88,13 +89,15 @@ def _blur(
     taps = _DOUBLING_TAPS if level else _FIRST_TAPS
     step = 1 << max(level - 1, 0)
     rows, width = source.shape
-    line = np.empty(width, np.float32)
+    flat, line = source.reshape(-1), np.empty(width, np.float32)
+    starts = np.empty(2 * _RADIUS + 1, np.intp)
     for y in range(rows):
-        for x in range(0, width, 16):
-            down = zeros(np.float32, 16)
+        for tap in range(2 * _RADIUS + 1):
+            starts[tap] = mirror_y[MARGIN + y + (tap - _RADIUS) * step] * width
+        for block in range(0, width, BLOCK):
+            x, down = min(block, width - BLOCK), zeros(np.float32, BLOCK)
             for tap in range(2 * _RADIUS + 1):
-                v = mirror_y[MARGIN + y + (tap - _RADIUS) * step]
-                down = down + load(source, (v, x), 16) * taps[tap]
+                down = down + load(flat, (starts[tap] + x,), BLOCK) * taps[tap]
             store(line, (x,), down)
         for x in range(MARGIN, width - MARGIN, BLOCK):
             across = zeros(np.float32, BLOCK)

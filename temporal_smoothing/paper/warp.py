@@ -13,11 +13,14 @@ import numpy as np
 from temporal_smoothing.belief import Past
 from temporal_smoothing.compute import Workers, inlined, kernel
 from temporal_smoothing.lanes import as_integer, load, load_within, set_bits, store, zeros
-from temporal_smoothing.paper.rows import CLASS_LANES, MARGIN, REACH, SIDE, padded_width, read_only
+from temporal_smoothing.paper.rows import CLASS_LANES, MARGIN, REACH, SIDE, padded_width
+from temporal_smoothing.resample import read_only
 
 # A shift is (y, x) in the halves of 32 bits, each counted from -_STILL.
 _STILL = 2**15
 _NO_SHIFT = 0  # points outside any image
+_HALF = np.float32(0.5)
+_PATCH_LANES = 32
 _WHOLE_PATCH = 2 ** (SIDE * SIDE) - 1
 
 
@@ -72,7 +75,7 @@ def _warp_rows(
     history = probabilities.reshape(-1)
     colours, warped, support = out
     # The shifts of five rows, column by column, so that a patch's 25 lie side by side.
-    shifts = np.zeros(SIDE * columns + 32, np.uint32)
+    shifts = np.zeros(SIDE * columns + _PATCH_LANES, np.uint32)
     starts, shares = np.empty(SIDE * SIDE, np.intp), np.empty(SIDE * SIDE, np.float32)
 
     for y in range(top - 2 * REACH, bottom):
@@ -85,7 +88,7 @@ def _warp_rows(
             continue
 
         for x in range(columns):
-            patch = load(shifts, (SIDE * x,), 32)
+            patch = load(shifts, (SIDE * x,), _PATCH_LANES)
             unread, sources = _WHOLE_PATCH, 0
             blue = green = red = landed = trusted = np.float32(0)
             while unread:
@@ -99,16 +102,16 @@ def _warp_rows(
                     blue += count * np.float32(image_before[v, u, 0])
                     green += count * np.float32(image_before[v, u, 1])
                     red += count * np.float32(image_before[v, u, 2])
-                    starts[sources], shares[sources] = (
-                        (v * columns + u) * classes,
-                        count * trust[v, u],
-                    )
+                    starts[sources] = (v * columns + u) * classes
+                    shares[sources] = count * trust[v, u]
                     trusted += shares[sources]
                     sources += 1
 
             mean = np.float32(1) / max(landed, np.float32(1))
             for channel, total in enumerate((blue, green, red)):
-                colours[y, x, channel] = total * mean + 0.5 if landed else image[y, x, channel]
+                colours[y, x, channel] = (
+                    np.uint8(total * mean + _HALF) if landed else image[y, x, channel]
+                )
             support[REACH + y, MARGIN + x] = trusted * mean
             for first in range(0, classes, CLASS_LANES):
                 sums = zeros(np.float32, CLASS_LANES)

@@ -3,7 +3,6 @@ import pytest
 
 from temporal_smoothing.learning.subgradient import Penalties, descend, fit, projected, subgradient
 from temporal_smoothing.learning.triplets import Triplets
-from temporal_smoothing.paper.metric import Metric
 
 PENALTIES = Penalties(alpha=3, beta=2, triplet=5)
 
@@ -40,13 +39,14 @@ def test_projection_zeroes_negative_eigenvalues():
     assert projected(np.array([-1.0, 2])).tolist() == [0, 2]
 
 
-def test_only_a_full_metric_can_ignore_a_change_that_all_features_share():
+def test_only_a_full_metric_can_ignore_a_change_that_features_share():
     rng = np.random.default_rng(0)
-    gaps = rng.normal(size=(2, 600, 140)) * [[[0.1]], [[0.5]]] + rng.normal(size=(2, 600, 1))
-    examples = Triplets(*gaps.astype(np.float32))
+    gaps = rng.normal(size=(2, 3000, 140)) * [[[0.7]], [[1]]]
+    gaps += rng.normal(0, 0.7, (2, 3000, 4)).repeat(35, axis=2)
+    training, unseen = (Triplets(*half) for half in np.split(gaps.astype(np.float32), 2, axis=1))
 
-    def ordered(metric: Metric):
-        return np.mean(metric.distances(examples.matches) < metric.distances(examples.mismatches))
+    def ordered(full):
+        metric = fit(training, Penalties(100, 100), full)
+        return np.mean(metric.distances(unseen.matches) < metric.distances(unseen.mismatches))
 
-    assert ordered(fit(examples, Penalties(100, 100))) < 0.8
-    assert ordered(fit(examples, Penalties(100, 100), full=True)) > 0.95
+    assert ordered(full=True) > ordered(full=False) + 0.1

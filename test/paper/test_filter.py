@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from pictures import panning, picture
 
-from temporal_smoothing import Smoother
+from temporal_smoothing import InputError, Smoother
 from temporal_smoothing.belief import Belief, Evidence, Past
 from temporal_smoothing.compute import Workers
+from temporal_smoothing.distributions import NO_EVIDENCE
 from temporal_smoothing.frame import Frame
 from temporal_smoothing.motion import Motion
 from temporal_smoothing.paper.features import feature_rows
@@ -25,7 +26,8 @@ def scores(shape, classes, seed):
 def evidence(probabilities, known=True):
     known = np.broadcast_to(known, probabilities.shape[:2])
     uniform = np.float32(1 / probabilities.shape[2])
-    return Evidence(np.where(known[..., None], probabilities, uniform), known)
+    labels = np.where(known, probabilities.argmax(axis=2), NO_EVIDENCE).astype(np.uint16)
+    return Evidence(np.where(known[..., None], probabilities, uniform), labels, uniform)
 
 
 def past(image, history, flow=0, round_trip=0, trust=1):
@@ -214,6 +216,11 @@ def test_unknown_cells_of_a_coarse_grid_do_not_dilute_their_neighbours():
     assert belief.trust.mean() > 0.9
     np.testing.assert_allclose(belief.probabilities[belief.trust > 0, 0], 1, atol=1e-5)
     assert (belief.probabilities[belief.trust == 0] == 0.5).all()
+
+
+def test_scores_too_many_for_the_images_grid_are_refused():
+    with pytest.raises(InputError, match="scale the image down"):
+        fuse(np.zeros((1000, 1000, 3), np.uint8), evidence(scores((2, 2), 600, 0)), None)
 
 
 def test_the_smoother_outvotes_a_glitch_on_a_moving_scene():
