@@ -11,7 +11,7 @@ from pathlib import Path
 
 from temporal_smoothing.errors import InputError
 
-_PROFILE = Path(__file__).with_name("large_images.xml")
+LARGE_IMAGES = Path(__file__).with_name("large_images.xml")
 _PROFILE_BYTES = 6 * 128 * 2**20  # of shared memory: one segment for each process, and one spare
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _HUMBLE, _JAZZY = 3, 7  # rclpy's major versions
@@ -23,9 +23,18 @@ _ROBOTS_OWN = (
 )
 
 
+def profile_variable() -> str:
+    """Fast DDS 3 renamed it. Given both names, it reads the file twice and logs errors."""
+    return _PROFILE_VARIABLES[_release() > _JAZZY]
+
+
+def has_own_profile() -> bool:
+    return any(map(os.environ.get, _PROFILE_VARIABLES))
+
+
 def large_image_profile() -> dict[str, str]:
     """The variable that turns our profile on, unless the robot has set a profile of its own."""
-    return {} if any(map(os.environ.get, _PROFILE_VARIABLES)) else _our_profile()
+    return {} if has_own_profile() else {profile_variable(): str(LARGE_IMAGES)}
 
 
 def private_environment() -> dict[str, str]:
@@ -39,7 +48,7 @@ def private_environment() -> dict[str, str]:
     if _release() <= _HUMBLE:  # where the profile's UDP would reach past localhost
         environment["ROS_LOCALHOST_ONLY"] = "1"
     elif shutil.disk_usage("/dev/shm").free > _PROFILE_BYTES:  # Docker gives 64 MB by default
-        environment |= _our_profile()
+        environment[profile_variable()] = str(LARGE_IMAGES)
     return environment
 
 
@@ -52,11 +61,6 @@ def shared_memory_of(pid: int) -> list[Path]:
             if re.fullmatch(r"/dev/shm/fast(dds|rtps)_[0-9a-f]+_el", lock):
                 files += [Path(lock.removesuffix("_el")), Path(lock)]
     return files
-
-
-def _our_profile() -> dict[str, str]:
-    # Fast DDS 3 renamed the variable. Given both, it reads the file twice and logs errors.
-    return {_PROFILE_VARIABLES[_release() > _JAZZY]: str(_PROFILE)}
 
 
 def _release() -> int:
