@@ -20,7 +20,7 @@ def write_page(path: Path, package: str, template: str, /, **values: Any) -> Non
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"svg": _svg, "jpeg": _jpeg}
+    templates.filters |= {"svg": _svg, "jpeg": jpeg}
     page = templates.get_template(template).render(values)
     path.write_text(page, encoding="utf-8", errors="replace")  # a file's name may be any bytes
 
@@ -31,7 +31,7 @@ def _svg(figure: Figure) -> str:
     return _data_url("image/svg+xml", drawn.getvalue())
 
 
-def _jpeg(image: np.ndarray) -> str:
+def jpeg(image: np.ndarray) -> str:
     return _data_url("image/jpeg", cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 88])[1])
 
 

@@ -1,0 +1,53 @@
+"""The search's rules, on made-up landscapes. test/cli/test_tune.py runs it on frames."""
+
+from math import log2
+from types import SimpleNamespace
+
+import pytest
+
+from temporal_smoothing.evaluation import tuning
+from temporal_smoothing.settings import Settings
+
+START = Settings()
+
+
+@pytest.fixture
+def tuned(monkeypatch):
+    def search(gain, has_truth=True, max_delay=None, spread=(0, 0, 0, 0), start=START):
+        """`gain` takes the doublings of c and of sigma. Delay is 20 ms, and halves as c doubles."""
+
+        def trial(_, settings):
+            miou = 60 + gain(log2(settings.c / START.c), log2(settings.sigma / START.sigma))
+            stretches = tuple(miou + offset * (settings != START) for offset in spread)
+            return tuning.Trial(settings, miou, stretches, 1.0, 20 * START.c / settings.c)
+
+        monkeypatch.setattr(tuning, "_trial", trial)
+        run = tuning.Tuning(SimpleNamespace(has_truth=has_truth), start, max_delay)
+        assert len(list(run.search())) <= 18
+        return run.best.settings
+
+    return search
+
+
+def test_it_climbs_to_the_top(tuned):
+    best = tuned(lambda c, sigma: -abs(c + 2) - abs(sigma - 1))
+    assert (best.c, best.sigma, best.kappa) == (START.c / 4, START.sigma * 2, START.kappa)
+
+
+def test_a_small_gain_or_one_lucky_stretch_keeps_the_defaults(tuned):
+    assert tuned(lambda c, _: 0.02 * c) == START
+    assert tuned(lambda c, _: 0.2 * c, has_truth=False) == START
+    assert tuned(lambda c, _: c, spread=(30, -10, -10, -10)) == START
+
+
+def test_without_truth_no_gain_buys_delay_unless_the_user_allows_it(tuned):
+    assert tuned(lambda c, _: -5 * c, has_truth=False) == START
+    assert tuned(lambda c, _: -5 * c, has_truth=False, max_delay=45).c == START.c / 2
+
+
+def test_a_delay_limit_outranks_accuracy(tuned):
+    assert tuned(lambda c, _: -c, max_delay=6).c == START.c * 4
+
+
+def test_a_start_at_the_limit_of_its_range_finds_the_way_back(tuned):
+    assert tuned(lambda c, _: -min(abs(c), 2), start=START.changed(c=1000)) == START
