@@ -1,4 +1,4 @@
-"""Brightness, noise and blur on the schedules of the paper's Table 1, where t runs from 1 to 100."""
+"""Brightness, noise and blur on the schedules of the paper's Table 1, for t from 1 to 100."""
 
 import cv2
 import numpy as np

@@ -7,14 +7,19 @@ from temporal_smoothing.errors import InputError
 from temporal_smoothing.frame import checked_image
 
 
-def grey_pair(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Two uint8 images of one size, BGR or grey, as contiguous grey."""
-    first, second = _grey(checked_image(first)), _grey(checked_image(second))
-    if first.shape != second.shape:
+def checked_images(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two uint8 images of one size, BGR or grey."""
+    first, second = checked_image(first), checked_image(second)
+    if first.shape[:2] != second.shape[:2]:
         raise InputError(
             f"The images are {size_of(first)} and {size_of(second)}: pass two of one size."
         )
     return first, second
+
+
+def grey_pair(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    first, second = checked_images(first, second)
+    return _grey(first), _grey(second)
 
 
 def size_of(image: np.ndarray) -> str:

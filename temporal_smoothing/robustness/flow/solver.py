@@ -99,7 +99,7 @@ def _build_system(
     robust: bool,
     system: np.ndarray,
 ) -> None:
-    """Each pixel's two Euler-Lagrange equations: the inverse of their matrix, and the right side."""
+    """Each pixel's two Euler-Lagrange equations: their inverted matrix, and the right side."""
     for row in range(1, flow.shape[1] - 1):
         for parity in range(2):
             at = row, parity, slice(1, None)

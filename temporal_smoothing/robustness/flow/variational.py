@@ -6,11 +6,13 @@ differ in the motion tensor J and in whether the terms are squared or robust.
 
 from collections.abc import Callable
 from functools import partial
+from math import inf
 
 import cv2
 import numpy as np
 
 from temporal_smoothing.compute import kernel
+from temporal_smoothing.errors import InputError
 from temporal_smoothing.robustness.flow.solver import minimise
 from temporal_smoothing.robustness.pairs import grey_pair
 
@@ -32,6 +34,7 @@ def clg(
     first: np.ndarray, second: np.ndarray, smoothness: float = 4.0, window: float = 1.5
 ) -> np.ndarray:
     """Combined local-global, in its robust form: J is averaged over a Gaussian of this width."""
+    _check_positive("window", window)
     return _coarse_to_fine(first, second, partial(_local, window=window), smoothness, robust=True)
 
 
@@ -39,6 +42,7 @@ def bbpw(
     first: np.ndarray, second: np.ndarray, smoothness: float = 14.0, gradient: float = 20.0
 ) -> np.ndarray:
     """Brox, Bruhn, Papenberg and Weickert: constant brightness and gradient, both terms robust."""
+    _check_positive("gradient", gradient)
     tensor = partial(_brightness_and_gradient, weight=gradient)
     return _coarse_to_fine(first, second, tensor, smoothness, robust=True)
 
@@ -46,7 +50,8 @@ def bbpw(
 def _coarse_to_fine(
     first: np.ndarray, second: np.ndarray, tensor: MotionTensor, smoothness: float, robust: bool
 ) -> np.ndarray:
-    flow = np.zeros((1, 1, 2), np.float32)
+    _check_positive("smoothness", smoothness)
+    flow: np.ndarray = np.zeros((1, 1, 2), np.float32)
     for source, target in zip(*map(_pyramid, grey_pair(first, second)), strict=True):
         rows, columns = source.shape
         growth = columns / flow.shape[1], rows / flow.shape[0]
@@ -55,9 +60,14 @@ def _coarse_to_fine(
             x, y, in_view = _destinations(flow)
             warped = cv2.remap(target, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
             flow = minimise(tensor(source, warped, in_view), flow, smoothness, robust)
-            # Where the linearisation fails a few pixels shoot off, and finer levels would grow them.
+            # Where the linearisation fails, a few pixels shoot off; finer levels would grow them.
             flow = cv2.medianBlur(flow, 5)
     return flow
+
+
+def _check_positive(name: str, value: float) -> None:
+    if not 0 < value < inf:
+        raise InputError(f"{name} cannot be {value!r}: pass a positive number.")
 
 
 def _pyramid(grey: np.ndarray) -> list[np.ndarray]:

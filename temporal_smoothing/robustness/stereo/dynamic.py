@@ -96,7 +96,7 @@ def _trace_back(table: np.ndarray, gap: int, occlusion: int) -> np.ndarray:
     """The row's disparities, with NaN at the left pixels that the cheapest matching skips."""
     x = table.shape[1] - 1
     disparity = np.full(x, np.nan, np.float32)
-    move, d = _MATCHED, np.argmin(table[_MATCHED, x])
+    move, d = _MATCHED, int(np.argmin(table[_MATCHED, x]))
     while x:
         if move == _MATCHED:
             x -= 1

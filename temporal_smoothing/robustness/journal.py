@@ -1,0 +1,42 @@
+"""Each result as a line of JSON, written as it comes, so that an interrupted study loses none."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Key(NamedTuple):
+    task: str
+    scene: str
+    algorithm: str
+    corruption: str
+    frame: int
+    origin: str  # of the data and the code; a result of another origin is stale
+
+
+@dataclass(frozen=True)
+class Outcome:
+    errors: dict[str, float]  # by metric; empty if the frame has no pixel to score
+    seconds: float
+    picture: str = ""  # a data URL, for the frame that the report shows
+
+
+def read_journal(file: Path) -> dict[Key, Outcome]:
+    return dict(_entries(file)) if file.is_file() else {}
+
+
+def append(file: Path, entries: Iterable[tuple[Key, Outcome]]) -> None:
+    with file.open("a", encoding="ascii") as journal:
+        # The line break comes first, to end whatever a power loss cut short.
+        journal.writelines("\n" + json.dumps([key, vars(outcome)]) for key, outcome in entries)
+
+
+def _entries(file: Path) -> Iterator[tuple[Key, Outcome]]:
+    for line in file.read_bytes().splitlines():
+        try:
+            key, outcome = json.loads(line)
+            yield Key(*key), Outcome(**outcome)
+        except (ValueError, TypeError):
+            continue  # cut short: that result is computed again

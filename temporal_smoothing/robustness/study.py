@@ -1,0 +1,125 @@
+"""Plans the study, resumes it and writes it up."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import closing
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from temporal_smoothing.errors import InputError
+from temporal_smoothing.recordings.safe_output import safe_output
+from temporal_smoothing.robustness import journal
+from temporal_smoothing.robustness.algorithms import Algorithm, Function, built_in, own, smoothers
+from temporal_smoothing.robustness.folders import find_scenes
+from temporal_smoothing.robustness.names import CORRUPTIONS, TASKS, UNSMOOTHED
+from temporal_smoothing.robustness.report import write_report
+from temporal_smoothing.robustness.results import Results
+from temporal_smoothing.robustness.scene import Scene, drive_scenes
+from temporal_smoothing.robustness.trial import Trial
+from temporal_smoothing.synthetic import Drive
+
+_JOURNAL = "journal.jsonl"
+_UNFINISHED_JOURNAL = f"unfinished-{_JOURNAL}"  # `safe_output` does not count such a name as output
+_ILLUSTRATED_SCENES = 3  # of each task
+
+Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
+
+
+def run_study(
+    out: Path | str,
+    data: Path | str | Drive | None = None,
+    *,
+    algorithms: Collection[str] | None = None,
+    corruptions: Collection[str] = CORRUPTIONS,
+    tasks: Collection[str] = TASKS,
+    frames: range | None = None,
+    flow: Mapping[str, Function] | None = None,
+    stereo: Mapping[str, Function] | None = None,
+    threads: int = 0,
+    overwrite: bool = False,
+    progress: Progress = lambda items, *_: items,
+) -> Results:
+    """Write the study to the folder `out`. `flow` and `stereo` are functions of your own, by name.
+
+    Frames are counted from 1. What an interrupted run left in `out` is reused. So is a finished
+    study, if this one only adds to it.
+    """
+    out, data = Path(out), Path(data) if isinstance(data, str) else data or Drive()
+    chosen = _chosen_algorithms(algorithms, own("flow", flow or {}) + own("stereo", stereo or {}))
+    corruptions, tasks = (
+        _among("corruption", corruptions, CORRUPTIONS),
+        _among("task", tasks, TASKS),
+    )
+    scenes = drive_scenes(data) if isinstance(data, Drive) else find_scenes(data)
+    trials = _plan([scene for scene in scenes if scene.task in tasks], chosen, corruptions, frames)
+
+    finished = {} if overwrite else journal.read_journal(out / _JOURNAL)
+    planned = {key for trial in trials for key in trial.keys()}  # noqa: SIM118
+    # A user's function may have changed in ways that its file does not show, such as its weights.
+    own_names = {algorithm.name for algorithm in chosen if algorithm.source}
+    extends = bool(finished) and all(
+        k in planned and k.algorithm not in own_names for k in finished
+    )
+    if not out.exists():
+        out.mkdir(parents=True)
+    inputs = [data] if isinstance(data, Path) else []
+    with safe_output(out, folder=True, overwrite=overwrite or extends, inputs=inputs) as folder:
+        done = finished | journal.read_journal(out / _UNFINISHED_JOURNAL)
+        for trial in trials:
+            missing, title = trial.missing(done), f"{trial.scene.name}: {trial.scene.task}"
+            with closing(trial.run(missing, threads or os.cpu_count() or 1)) as entries:
+                for key, outcome in progress(entries, title, len(missing)):
+                    journal.append(out / _UNFINISHED_JOURNAL, [(key, outcome)])
+                    done[key] = outcome
+        results = Results({key: done[key] for trial in trials for key in trial.keys()})  # noqa: SIM118
+        journal.append(folder / _JOURNAL, results.outcomes.items())
+        results.write_tables(folder)
+        write_report(folder / "report.html", results, trials)
+    (out / _UNFINISHED_JOURNAL).unlink(missing_ok=True)
+    return results
+
+
+def _chosen_algorithms(names: Collection[str] | None, added: list[Algorithm]) -> list[Algorithm]:
+    ours = built_in()
+    taken = [UNSMOOTHED, *(algorithm.name for algorithm in ours + added)]
+    if twice := [algorithm.name for algorithm in added if taken.count(algorithm.name) > 1]:
+        raise InputError(f"Two algorithms are called {twice[0]}: give yours another name.")
+    wanted = taken if names is None else _among("algorithm", names, taken[1:])
+    chosen = [algorithm for algorithm in ours if algorithm.name in wanted] + added
+    flows = [algorithm for algorithm in chosen if algorithm.task == "flow"]
+    return chosen + (smoothers(flows) if flows else [])
+
+
+def _among(what: str, names: Collection[str], known: Sequence[str]) -> list[str]:
+    """The names, once each and in the known order."""
+    names = [names] if isinstance(names, str) else names
+    for name in names:
+        if name not in known:
+            hint = get_close_matches(name, known, 1) or known
+            raise InputError(f"There is no {what} {name!r}: try {', '.join(hint)}.")
+    return [name for name in known if name in names]
+
+
+def _plan(
+    scenes: list[Scene], algorithms: list[Algorithm], corruptions: list[str], frames: range | None
+) -> list[Trial]:
+    if frames is not None and (frames.step != 1 or frames.start < 1):
+        raise InputError(f"The frames are {frames}: pass consecutive ones, counted from 1.")
+    trials: list[Trial] = []
+    for scene in scenes:
+        numbers = [
+            n
+            for n in range(1, max(scene.with_truth, default=0) + 1)
+            if frames is None or n in frames
+        ]
+        fitting = [algorithm for algorithm in algorithms if algorithm.task == scene.task]
+        illustrated = sum(trial.scene.task == scene.task for trial in trials) < _ILLUSTRATED_SCENES
+        trial = Trial(scene, numbers, fitting, corruptions, illustrated)
+        if trial.keys():
+            trials.append(trial)
+    if not trials:
+        raise InputError(
+            "Nothing is left to run: choose tasks, algorithms and frames that have truth."
+        )
+    return trials
