@@ -10,7 +10,6 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from types import FrameType, ModuleType
 from typing import NoReturn
 
@@ -58,7 +57,6 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser(commands: Sequence[str]) -> argparse.ArgumentParser:
-    commands = [c for c in commands if find_spec(f"{__package__}.{c.replace('-', '_')}")]
     modules = {command: _module(command) for command in commands}
     parser = _Parser(
         prog=PROGRAM,

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from rosbags.interfaces import Connection
-from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.rosbag2 import StoragePlugin, Writer
 
 from temporal_smoothing.classes import Classes
 from temporal_smoothing.errors import InputError
@@ -32,11 +32,13 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def open_mcap(path: Path) -> Iterator[Writer]:
-    """rosbags writes a folder, of which players need only the one file."""
+    """rosbags writes a folder, of which players need only the one file.
+
+    It is not compressed: on camera images zstd saves a third, and takes longer than smoothing.
+    """
     with TemporaryDirectory(dir=path.parent) as scratch:
         # Version 8 stores QoS as numbers, the only form that Humble reads.
         writer = Writer(Path(scratch, path.stem), version=8, storage_plugin=StoragePlugin.MCAP)
-        writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         with writer:
             yield writer
         (writer.path / f"{path.stem}.mcap").rename(path)

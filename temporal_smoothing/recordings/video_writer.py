@@ -11,7 +11,7 @@ import numpy as np
 
 _LONGEST_PAUSE = 2.0  # seconds
 _ENCODER_OPTIONS = {
-    "preset": "veryfast",
+    "preset": "superfast",
     "crf": "21",
     # OpenCV converts by BT.601. Untold, a browser takes large video for BT.709.
     "colorspace": "smpte170m",
