@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +17,26 @@ class Key(NamedTuple):
     frame: int
     origin: str  # of the data and the code; a result of another origin is stale
 
+    @property
+    def place(self) -> tuple[str, str, str, str, int]:
+        return self[:5]
+
 
 @dataclass(frozen=True)
 class Outcome:
     errors: dict[str, float]  # by metric; empty if the frame has no pixel to score
     seconds: float
     picture: str = ""  # a data URL, for the frame that the report shows
+
+
+@cache
+def package_version() -> str:
+    """Changes with any of our code or weights, so that an upgrade never resumes old results."""
+    files = sorted(Path(__file__).parents[1].rglob("*"))
+    contents = (
+        file.read_bytes() for file in files if file.suffix in (".py", ".json", ".npz", ".onnx")
+    )
+    return sha256(b"".join(contents)).hexdigest()[:16]
 
 
 def read_journal(file: Path) -> dict[Key, Outcome]:

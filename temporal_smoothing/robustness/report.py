@@ -9,8 +9,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from temporal_smoothing.evaluation.page import jpeg
-from temporal_smoothing.evaluation.page import write_page
+from temporal_smoothing.evaluation.page import jpeg, write_page
 from temporal_smoothing.robustness import pictures
 from temporal_smoothing.robustness.names import (
     FLOW_ALGORITHMS,

@@ -29,7 +29,9 @@ class Results:
     def __init__(self, outcomes: Mapping[Key, Outcome]) -> None:
         self.outcomes = outcomes
         self.rows = [
-            Row(*key[:5], *error) for key, done in outcomes.items() for error in done.errors.items()
+            Row(*key.place, *error)
+            for key, done in outcomes.items()
+            for error in done.errors.items()
         ]
         if not self.rows:
             raise InputError("No pixel has known, unoccluded truth: check the truth and its masks.")

@@ -47,37 +47,43 @@ def run_study(
     """
     out, data = Path(out), Path(data) if isinstance(data, str) else data or Drive()
     chosen = _chosen_algorithms(algorithms, own("flow", flow or {}) + own("stereo", stereo or {}))
-    corruptions, tasks = (
-        _among("corruption", corruptions, CORRUPTIONS),
-        _among("task", tasks, TASKS),
-    )
+    corruptions = _among("corruption", corruptions, CORRUPTIONS)
+    tasks = _among("task", tasks, TASKS)
     scenes = drive_scenes(data) if isinstance(data, Drive) else find_scenes(data)
     trials = _plan([scene for scene in scenes if scene.task in tasks], chosen, corruptions, frames)
 
     finished = {} if overwrite else journal.read_journal(out / _JOURNAL)
-    planned = {key for trial in trials for key in trial.keys()}  # noqa: SIM118
-    # A user's function may have changed in ways that its file does not show, such as its weights.
-    own_names = {algorithm.name for algorithm in chosen if algorithm.source}
-    extends = bool(finished) and all(
-        k in planned and k.algorithm not in own_names for k in finished
-    )
+    may_replace = overwrite or _only_adds(trials, finished)
     if not out.exists():
         out.mkdir(parents=True)
-    inputs = [data] if isinstance(data, Path) else []
-    with safe_output(out, folder=True, overwrite=overwrite or extends, inputs=inputs) as folder:
-        done = finished | journal.read_journal(out / _UNFINISHED_JOURNAL)
+    inputs, unfinished = [data] if isinstance(data, Path) else [], out / _UNFINISHED_JOURNAL
+    with safe_output(out, folder=True, overwrite=may_replace, inputs=inputs) as folder:
+        done = finished | journal.read_journal(unfinished)
         for trial in trials:
             missing, title = trial.missing(done), f"{trial.scene.name}: {trial.scene.task}"
             with closing(trial.run(missing, threads or os.cpu_count() or 1)) as entries:
                 for key, outcome in progress(entries, title, len(missing)):
-                    journal.append(out / _UNFINISHED_JOURNAL, [(key, outcome)])
+                    journal.append(unfinished, [(key, outcome)])
                     done[key] = outcome
-        results = Results({key: done[key] for trial in trials for key in trial.keys()})  # noqa: SIM118
+        results = Results({key: done[key] for trial in trials for key in trial.planned})
         journal.append(folder / _JOURNAL, results.outcomes.items())
         results.write_tables(folder)
         write_report(folder / "report.html", results, trials)
-    (out / _UNFINISHED_JOURNAL).unlink(missing_ok=True)
+
+    unfinished.unlink(missing_ok=True)
+    written = {key.place for key in results.outcomes}
+    if rest := [entry for entry in done.items() if entry[0].place not in written]:
+        journal.append(unfinished, rest)  # of a wider study that was interrupted
     return results
+
+
+def _only_adds(trials: list[Trial], finished: Collection[journal.Key]) -> bool:
+    """Whether every finished result would be kept."""
+    planned = {key for trial in trials for key in trial.planned}
+    # A user's function may have changed in ways that its file does not show, such as its weights.
+    own_names = {each.name for trial in trials for each in trial.algorithms if each.source}
+    kept = (key in planned and key.algorithm not in own_names for key in finished)
+    return bool(finished) and all(kept)
 
 
 def _chosen_algorithms(names: Collection[str] | None, added: list[Algorithm]) -> list[Algorithm]:
@@ -116,7 +122,7 @@ def _plan(
         fitting = [algorithm for algorithm in algorithms if algorithm.task == scene.task]
         illustrated = sum(trial.scene.task == scene.task for trial in trials) < _ILLUSTRATED_SCENES
         trial = Trial(scene, numbers, fitting, corruptions, illustrated)
-        if trial.keys():
+        if trial.planned:
             trials.append(trial)
     if not trials:
         raise InputError(

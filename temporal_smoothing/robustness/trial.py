@@ -18,7 +18,7 @@ from temporal_smoothing.recordings.background import in_background
 from temporal_smoothing.recordings.recording import naming
 from temporal_smoothing.robustness.algorithms import Algorithm
 from temporal_smoothing.robustness.corruptions import corrupt_moving, corrupt_stereo, step_of
-from temporal_smoothing.robustness.journal import Key, Outcome
+from temporal_smoothing.robustness.journal import Key, Outcome, package_version
 from temporal_smoothing.robustness.metrics import flow_errors, stereo_errors
 from temporal_smoothing.robustness.pictures import picture
 from temporal_smoothing.robustness.scene import Sample, Scene
@@ -52,10 +52,11 @@ class Trial:
 
     def key(self, algorithm: Algorithm, corruption: str, frame: int) -> Key:
         scene, since = self.scene, self.frames[0] if algorithm.remembers else ""
-        origin = f"{scene.origin}/{algorithm.source}/{since}"
+        origin = f"{scene.origin}/{algorithm.source}/{since}/{package_version()}"
         return Key(scene.task, scene.name, algorithm.name, corruption, frame, origin)
 
-    def keys(self) -> list[Key]:
+    @cached_property
+    def planned(self) -> list[Key]:
         return [
             self.key(algorithm, corruption, frame)
             for algorithm in self.algorithms
@@ -66,7 +67,7 @@ class Trial:
     def missing(self, done: Mapping[Key, Outcome]) -> set[Key]:
         return {
             key
-            for key in self.keys()
+            for key in self.planned
             if key not in done or (key.frame == self.shown_frame and not done[key].picture)
         }
 

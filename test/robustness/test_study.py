@@ -95,6 +95,16 @@ def test_an_interrupted_study_resumes_to_the_same_results(sequence, tmp_path, li
     assert table(out / "results.csv") == table(whole / "results.csv")
 
 
+def test_a_narrow_study_leaves_an_interrupted_one_its_results(sequence, tmp_path):
+    out, rest = tmp_path / "out", Counter()
+    with pytest.raises(KeyboardInterrupt):
+        run_study(out, sequence, **QUICK, progress=Counter(6))
+    run_study(out, sequence, algorithms=["dpt"], corruptions=["none"])
+    run_study(out, sequence, **QUICK, progress=rest)
+    assert rest.count == 4
+    assert not (out / "unfinished-journal.jsonl").exists()
+
+
 def test_results_of_changed_data_are_not_resumed(sequence, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         run_study(tmp_path / "out", sequence, **QUICK, progress=Counter(6))
