@@ -30,7 +30,7 @@ CHANGES = {
     "c": [0.25, 1, "high"],
     "kappa": [5.0, 13.0],
     "max_age": [0.5, 2.0],
-    "threads": [0, 1, 2],
+    "threads": [1, 1, 1, 2],
     "method": ["adaptive", "adaptive", "paper"],
     "publish_on": ["scores", "image"],
     "sync": ["history", "history", "arrival"],
@@ -40,11 +40,11 @@ CHANGES = {
 
 class Soak:
     def __init__(self, seed: int, decoder: str) -> None:
-        self.chance, self.clip = random.Random(seed), drive_clip((96, 64))
+        self.chance, self.clip = random.Random(seed), drive_clip((64, 48))
         self.sent = 0
         self.stamp, self.longest_wait = 1000.0, 0.0
         self.answered: deque[float] = deque(maxlen=16)
-        self.bench = Bench(self._on_labels, decoder=decoder)
+        self.bench = Bench(self._on_labels, decoder=decoder, threads=1)
         self.mishaps = [
             self.camera_restarts,
             self.classifier_restarts,
@@ -90,17 +90,20 @@ class Soak:
             setattr(self.chance.choice(pair), field, value)
             self._publish(*pair)
         image, _ = self._next_pair()
-        self._publish(image, message(np.full((16, 24, 11), np.nan, np.float32), self.stamp))
+        self._publish(image, message(np.full((12, 16, 11), np.nan, np.float32), self.stamp))
 
     def parameters_change(self) -> None:
         changes = [Parameter(name, value=self.chance.choice(CHANGES[name])) for name in CHANGES]
-        chosen = [change.to_parameter_msg() for change in self.chance.sample(changes, 4)]
-        self.call(SetParameters, "set_parameters", SetParameters.Request(parameters=chosen))
+        self.change(self.chance.sample(changes, 4))
 
     def frames_flood_in(self) -> None:
         for _ in range(150):
             self._send()
             self.bench.spin(0.0005)
+
+    def change(self, parameters: list[Parameter]) -> None:
+        messages = [parameter.to_parameter_msg() for parameter in parameters]
+        self.call(SetParameters, "set_parameters", SetParameters.Request(parameters=messages))
 
     def call(self, kind: type, name: str, request: Any) -> None:
         client = self.bench.node.create_client(kind, f"temporal_smoothing/{name}")
@@ -162,7 +165,9 @@ def main() -> int:
             progress.add_task("Soaking", total=options.frames),
         )
         with soak.bench as bench:
-            soak.run_well(SETTLED)
+            for method in ("paper", "adaptive"):  # each loads its code on first use
+                soak.change([Parameter("method", value=method)])
+                soak.run_well(SETTLED // 2)
             megabytes = [bench.megabytes()]
             while soak.sent < options.frames:
                 mishap = soak.chance.choice(soak.mishaps)

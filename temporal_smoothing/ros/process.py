@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ def run(make_node: Callable[[], "Node"], argv: Sequence[str] | None = None) -> i
     """
     stop = _Stop()
     keep_freed_memory()
+    _ask_for_prompt_repair()
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
@@ -54,6 +56,15 @@ def run(make_node: Callable[[], "Node"], argv: Sequence[str] | None = None) -> i
             node.destroy_node()
         rclpy.try_shutdown()
     return 0
+
+
+def _ask_for_prompt_repair() -> None:
+    from temporal_smoothing.ros.dds import has_own_profile, profile_variable
+
+    if not has_own_profile():
+        library = profile_variable().partition("_")[0].lower()
+        profile = Path(__file__).with_name(f"prompt_repair_{library}.xml")
+        os.environ[profile_variable()] = str(profile)
 
 
 def _can_write_logs() -> bool:

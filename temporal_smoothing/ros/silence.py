@@ -5,13 +5,11 @@ from difflib import get_close_matches
 from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, qos_check_compatible
 
+from temporal_smoothing.ros.dds import LARGE_IMAGES, profile_variable
 from temporal_smoothing.ros.interfaces import IMAGE_TYPES, SCORES_TYPES
 from temporal_smoothing.ros.subscription import MatchedSubscription
 
-LARGE_MESSAGES = (
-    "start the publisher with FASTDDS_DEFAULT_PROFILES_FILE and FASTRTPS_DEFAULT_PROFILES_FILE "
-    "set to this package's config/large_images.xml"
-)
+LARGE_MESSAGES = f"start the publisher with {profile_variable()}={LARGE_IMAGES} in its environment"
 SMALLER = {
     "image": "send compressed images",
     "probabilities": "send uint8 scores on the network's own grid",
