@@ -30,7 +30,7 @@ class Belief:
     """A filter's state at one frame, on a grid that covers the image. It never changes."""
 
     probabilities: np.ndarray  # as in Evidence, but the filter's own
-    trust: np.ndarray  # float32, rows x columns, 0..1; 0 where nothing is known
+    trust: np.ndarray  # float32 0..1, on any grid; 0 where nothing is known
     labels: np.ndarray | None = None  # as in Evidence, where the filter has them anyway
     memory: Any = None  # whatever else the filter needs at the next frame
 

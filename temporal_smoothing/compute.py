@@ -22,12 +22,20 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model"
 _MOST_DEFAULT_THREADS = 4  # beyond this, memory bandwidth is the limit
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It does not check bounds: its caller must."""
-    compiled = njit(**_OPTIONS)(function)
+    compiled = njit(**_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # with no writable folder, compile at each start
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays, and so need not count references to them.
+
+    numba counts them atomically at each slice and inlined call, which can triple a pixel's cost.
+    """
+    return kernel(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:

@@ -10,7 +10,7 @@ from math import ceil
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import inlined, kernel
+from temporal_smoothing.compute import inlined, lean_kernel
 from temporal_smoothing.lane_math import WIDTH, Floats, filled, total
 from temporal_smoothing.lanes import load
 
@@ -59,7 +59,7 @@ def search(source: Pyramid, target: Pyramid, finest: int = 0) -> np.ndarray:
     return flow
 
 
-@kernel
+@lean_kernel
 def _align_patches(source: np.ndarray, target: np.ndarray, flow: np.ndarray, sweep: int) -> None:
     """Refine `flow` in place. Sweeps alternate in direction, so good flow spreads every way."""
     rows, columns = flow.shape[:2]

@@ -14,6 +14,10 @@ NO_EVIDENCE = 65534
 NO_CLASS = 65535  # "none of these", which has whatever the probabilities lack of 1
 
 
+def any_unknown(labels: np.ndarray) -> bool:
+    return bool(labels.max() >= NO_EVIDENCE and (labels == NO_EVIDENCE).any())
+
+
 @inlined
 def classes_at(row: np.ndarray, start: int, k: int, classes: int) -> Floats:
     """Classes k to k + 7, with zeros past the last."""
@@ -21,22 +25,17 @@ def classes_at(row: np.ndarray, start: int, k: int, classes: int) -> Floats:
 
 
 @inlined
-def likeliest(
-    row: np.ndarray, start: int, classes: int, guess: int, whole: float, at_most: float
-) -> int:
-    """The label. `whole` stands for probability 1, and the values sum to `at_most` or less.
-
-    A guess that has over half of all there is saves the search, and most guesses do.
-    """
-    if guess < classes and row[start + guess] > np.float32(0.501) * max(whole, at_most):
+def likeliest(row: np.ndarray, start: int, classes: int, guess: int) -> int:
+    """The label. A guess that has over one half saves the search, and most guesses do."""
+    if guess < classes and row[np.uint64(start + guess)] > np.float32(0.501):
         return guess
-    label, best, mass = 0, np.float32(-1), np.float32(0)
+    label, best, rest = 0, np.float32(-1), np.float32(1)
     for k in range(classes):
-        probability = np.float32(row[start + k])
-        mass += probability
+        probability = row[np.uint64(start + k)]  # unsigned, or numba checks for a negative index
+        rest -= probability
         if probability > best:
             label, best = k, probability
-    return NO_CLASS if whole - mass > best else label
+    return NO_CLASS if rest > best else label
 
 
 @inlined

@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import kernel
+from temporal_smoothing.compute import lean_kernel
 from temporal_smoothing.frame import Shape
 from temporal_smoothing.resample import lerp, neighbours
 
@@ -38,16 +38,15 @@ class Motion:
         _follow(flow, round_trip, earlier.flow, earlier.round_trip, *self.image_shape)
         return Motion(flow, round_trip, self.image_shape)
 
-    def sources(self, shape: Shape, earlier_shape: Shape | None = None) -> np.ndarray:
-        """For each cell of a grid, its (x, y) on the earlier frame's grid: the same by default."""
-        rows, columns = earlier_shape or shape
-        cells = _scaled(self.flow, columns / self.image_shape[1], rows / self.image_shape[0])
-        sources = cv2.resize(cells, shape[::-1])
-        return cv2.add(sources, _centres(shape, (rows, columns)), sources)
+    def offsets(self, shape: Shape, at: Shape | None = None) -> np.ndarray:
+        """The flow in the cells of a grid of this shape; for each cell, or sampled `at` another."""
+        cells = _scaled(self.flow, shape[1] / self.image_shape[1], shape[0] / self.image_shape[0])
+        return cv2.resize(cells, (at or shape)[::-1])
 
     def warped(self, earlier: np.ndarray) -> np.ndarray:
         """An image or a map of up to four channels, brought to this frame."""
-        at = self.sources((earlier.shape[0], earlier.shape[1]))
+        shape = earlier.shape[0], earlier.shape[1]
+        at = self.offsets(shape) + _cells(shape)
         return cv2.remap(earlier, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
@@ -56,16 +55,12 @@ def _scaled(flow: np.ndarray, across: float, down: float) -> np.ndarray:
 
 
 @lru_cache(8)
-def _centres(shape: Shape, other: Shape) -> np.ndarray:
-    """The (x, y) of a grid's cells on another grid that covers the same image."""
-    y, x = (
-        (np.arange(own) + 0.5) * (cells / own) - 0.5
-        for own, cells in zip(shape, other, strict=True)
-    )
-    return np.dstack(np.meshgrid(x, y)).astype(np.float32)
+def _cells(shape: Shape) -> np.ndarray:
+    """Each cell's own (x, y)."""
+    return np.dstack(np.indices(shape, np.float32)[::-1]).copy()
 
 
-@kernel
+@lean_kernel
 def _follow(
     flow: np.ndarray,
     round_trip: np.ndarray,

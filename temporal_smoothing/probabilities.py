@@ -1,10 +1,12 @@
 """Evidence from rows x columns x classes of probabilities or logits."""
 
+from functools import partial
+
 import numpy as np
 
 from temporal_smoothing.belief import Evidence
-from temporal_smoothing.compute import Workers, kernel
-from temporal_smoothing.distributions import NO_CLASS, NO_EVIDENCE, classes_at, likeliest
+from temporal_smoothing.compute import Workers, inlined, lean_kernel
+from temporal_smoothing.distributions import NO_EVIDENCE, classes_at, likeliest
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.lane_math import (
     WIDTH,
@@ -45,29 +47,34 @@ def from_probabilities(values: np.ndarray, workers: Workers) -> Evidence:
     values = values if whole == 255 else _float32(values)
     if values.shape[2] == 1:
         values = np.dstack([whole - values, values])
-    values = read_only(values)
-    labels, mass, lowest = _survey(values, whole, workers)
-    least, most = float(mass.min()), float(mass.max())
-    slack = rounding_slack(values)
+    values, even, slack = read_only(values), 1 / values.shape[2], rounding_slack(values)
 
-    if lowest < 0 or not np.isfinite(least + most):
-        return _repaired(values, workers)
-    complete = least > 1 - slack
-    blank = 1 / values.shape[2] if complete else 0.0
-    if whole == 1 and most < 1 + _EXACT and (least > 1 - _EXACT or not complete):
-        return Evidence(values, labels, blank)
-    if most > 1 + slack and values.max() > whole * (1 + RINGING):
-        raise _out_of_range(values.max())
-    probabilities = np.empty(values.shape, np.float32)
-    factors = 1 / (whole * (mass if complete else np.maximum(mass, 1)))
-    workers.in_bands(_scale_rows, len(values), values, factors, probabilities)
-    if complete and labels.max() == NO_CLASS:
-        labels = labels_of(probabilities, workers)
-    return Evidence(probabilities, labels, blank)
+    if whole == 1:  # most streams can be used as they are, with no copy
+        labels = np.empty(values.shape[:2], np.uint16)
+        surveys = np.array(workers.in_bands(_survey_rows, len(values), values, labels))
+        lowest, least, most = surveys[:, 0].min(), surveys[:, 1].min(), surveys[:, 2].max()
+        if lowest < 0 or not np.isfinite(most):
+            return _repaired(values, workers)
+        if most < 1 + _EXACT and not 1 - slack < least < 1 - _EXACT:
+            return Evidence(values, labels, even if least > 1 - slack else 0.0)
+        if most > 1 + RINGING and values.max() > 1 + RINGING:
+            raise _out_of_range(values.max())
+
+    probabilities, labels = (
+        np.empty(values.shape, np.float32),
+        np.empty(values.shape[:2], np.uint16),
+    )
+    rescale = partial(workers.in_bands, _rescale_rows, len(values), values, probabilities, labels)
+    if min(rescale(np.float32(_EXACT))) > (1 - slack) * whole:
+        return Evidence(probabilities, labels, even)
+    rescale(np.float32(whole))
+    return Evidence(probabilities, labels, 0.0)
 
 
 def labels_of(probabilities: np.ndarray, workers: Workers) -> np.ndarray:
-    return _survey(read_only(probabilities), 1, workers)[0]
+    labels = np.empty(probabilities.shape[:2], np.uint16)
+    workers.in_bands(_label_rows, len(labels), read_only(probabilities), labels)
+    return labels
 
 
 def _repaired(values: np.ndarray, workers: Workers) -> Evidence:
@@ -96,51 +103,66 @@ def _float32(values: np.ndarray) -> np.ndarray:
         return values.astype(np.float32, copy=False)
 
 
-def _survey(
-    values: np.ndarray, whole: int, workers: Workers
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Each pixel's label and sum, and the lowest value if it is under 0."""
-    labels, mass = np.empty(values.shape[:2], np.uint16), np.empty(values.shape[:2], np.float32)
-    lowest = workers.in_bands(_survey_rows, len(values), values, np.float32(whole), labels, mass)
-    return labels, mass, min(lowest)
+@lean_kernel
+def _label_rows(top: int, bottom: int, probabilities: np.ndarray, labels: np.ndarray) -> None:
+    classes, label = probabilities.shape[2], 0
+    for y in range(top, bottom):
+        row = probabilities[y].reshape(-1)
+        for x in range(labels.shape[1]):
+            label = labels[y, x] = likeliest(row, x * classes, classes, label)
 
 
-@kernel
+@lean_kernel
 def _survey_rows(
-    top: int, bottom: int, values: np.ndarray, whole: float, labels: np.ndarray, mass: np.ndarray
-) -> float:
-    classes, label, deepest = values.shape[2], 0, filled(0)
+    top: int, bottom: int, values: np.ndarray, labels: np.ndarray
+) -> tuple[float, float, float]:
+    """Fill `labels`. Return the lowest value under 0, and the least and most that a pixel sums to.
+
+    With NaN or infinity anywhere, the most is not finite.
+    """
+    classes = values.shape[2]
+    deepest, least, most, everything = filled(0), np.float32(1), np.float32(0), np.float32(0)
     for y in range(top, bottom):
         row = values[y].reshape(-1)
-        for x in range(values.shape[1]):
-            sums = filled(0)
-            for k in range(0, classes, WIDTH):
-                some = classes_at(row, x * classes, k, classes)
-                sums, deepest = sums + some, larger(some * -1, deepest)
-            summed = total(sums)
-            mass[y, x] = summed / whole
-            label = likeliest(row, x * classes, classes, label, whole, summed)
-            labels[y, x] = label
-    return -largest(deepest)
+        for start in range(0, len(row), WIDTH):
+            deepest = larger(floats_at(row, start) * -1, deepest)
+        for start in range(0, len(row), classes):
+            mass = _mass(row, start, classes)
+            least, most, everything = min(least, mass), max(most, mass), everything + mass
+        _label_rows(y, y + 1, values, labels)
+    return -largest(deepest), least, most if np.isfinite(everything) else everything
 
 
-@kernel
-def _scale_rows(
-    top: int, bottom: int, values: np.ndarray, factors: np.ndarray, out: np.ndarray
-) -> None:
-    classes = values.shape[2]
+@lean_kernel
+def _rescale_rows(
+    top: int, bottom: int, values: np.ndarray, out: np.ndarray, labels: np.ndarray, whole: float
+) -> float:
+    """Divide each pixel by its sum, or by `whole` if that is more. Return the least sum."""
+    classes, least = values.shape[2], np.float32(np.inf)
     for y in range(top, bottom):
         row, scaled = values[y].reshape(-1), out[y].reshape(-1)
-        for x in range(values.shape[1]):
-            for start in range(x * classes, (x + 1) * classes, WIDTH):
-                store_within(scaled, start, floats_at(row, start) * factors[y, x])
+        for start in range(0, len(row), classes):
+            mass = _mass(row, start, classes)
+            least, factor = min(least, mass), np.float32(1) / max(mass, whole)
+            for at in range(start, start + classes, WIDTH):
+                store_within(scaled, at, floats_at(row, at) * factor)
+        _label_rows(y, y + 1, out, labels)
+    return least
 
 
-@kernel
+@inlined
+def _mass(row: np.ndarray, start: int, classes: int) -> float:
+    whole_lanes = (classes - 1) // WIDTH * WIDTH
+    sums = classes_at(row, start, whole_lanes, classes)
+    for k in range(0, whole_lanes, WIDTH):
+        sums = sums + floats_at(row, start + k)
+    return total(sums)
+
+
+@lean_kernel
 def _softmax_rows(top: int, bottom: int, logits: np.ndarray, out: np.ndarray) -> None:
     """A pixel with NaN or plus infinity, or with only minus infinity, comes out as NaN."""
     classes = logits.shape[2]
-    powers = np.empty(classes + WIDTH, np.float32)
     for y in range(top, bottom):
         row, probabilities = logits[y].reshape(-1), out[y].reshape(-1)
         for start in range(0, len(row), classes):
@@ -150,8 +172,8 @@ def _softmax_rows(top: int, bottom: int, logits: np.ndarray, out: np.ndarray) ->
             peak, sums = largest(peaks), filled(0)
             for k in range(0, classes, WIDTH):
                 power = where(first(classes - k), exp(floats_at(row, start + k) - peak), filled(0))
-                store_within(powers, k, power)
+                store_within(probabilities, start + k, power)
                 sums = sums + power
             scale = np.float32(1) / total(sums)
             for k in range(0, classes, WIDTH):
-                store_within(probabilities, start + k, floats_at(powers, k) * scale)
+                store_within(probabilities, start + k, floats_at(probabilities, start + k) * scale)

@@ -1,17 +1,12 @@
-"""Probabilities moved to another grid or along the flow, for any number of classes."""
+"""Bilinear resizing for any number of classes, and the pieces that other kernels share."""
 
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import Workers, inlined, kernel
-from temporal_smoothing.distributions import make_legal
+from temporal_smoothing.compute import Workers, inlined, kernel, lean_kernel
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.lane_math import WIDTH, Floats, filled, first, floats_at, larger
-from temporal_smoothing.lanes import store_within, where
-
-_KEYS_A = np.float32(-0.75)  # the cubic's parameter, as in OpenCV: slightly sharpening
-
-Four = tuple[float, float, float, float]
+from temporal_smoothing.lane_math import WIDTH, Floats, floats_at
+from temporal_smoothing.lanes import store_within
 
 
 def resized(array: np.ndarray, shape: Shape, workers: Workers) -> np.ndarray:
@@ -23,20 +18,6 @@ def resized(array: np.ndarray, shape: Shape, workers: Workers) -> np.ndarray:
     out = np.empty((*shape, array.shape[2]), np.float32)
     workers.in_bands(_resize_rows, shape[0], read_only(array), out)
     return out
-
-
-def warped(
-    probabilities: np.ndarray, sources: np.ndarray, sharp: bool, workers: Workers
-) -> np.ndarray:
-    """Probabilities sampled at each (x, y) of `sources`."""
-    out = np.empty((*sources.shape[:2], probabilities.shape[2]), np.float32)
-    workers.in_bands(_warp_rows, len(out), read_only(probabilities), sources, sharp, out)
-    return out
-
-
-def is_coarse(probabilities: np.ndarray, image: Shape) -> bool:
-    """Whether bilinear warping, repeated, would visibly blur this grid."""
-    return 2 * probabilities.shape[0] * probabilities.shape[1] < image[0] * image[1]
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
@@ -65,7 +46,19 @@ def centre_on(index: int, own_cells: int, cells: int) -> tuple[int, int, float]:
     return neighbours((index + 0.5) * (cells / own_cells) - 0.5, cells)
 
 
-@inlined
+@kernel
+def spans(pixels: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first pixel past each cell's centre, and each pixel's share of the cell after it."""
+    starts, shares = np.zeros(cells + 1, np.int64), np.empty(pixels, np.float32)
+    for pixel in range(pixels):
+        before, _, shares[pixel] = centre_on(pixel, pixels, cells)
+        starts[before + 1] += 1
+    for cell in range(cells):
+        starts[cell + 1] += starts[cell]
+    return starts, shares
+
+
+@lean_kernel
 def resize_between_rows(source: np.ndarray, y: int, rows: int, out: np.ndarray) -> int:
     """Fill a flat row with `source` at the height of row y of `rows`; return the row above."""
     above, below, down = centre_on(y, rows, len(source))
@@ -75,83 +68,25 @@ def resize_between_rows(source: np.ndarray, y: int, rows: int, out: np.ndarray) 
     return above
 
 
+@inlined
+def between_cells(row: np.ndarray, start: int, end: int, share: float) -> Floats:
+    return lerp(floats_at(row, start), floats_at(row, end), share)
+
+
 @kernel
 def _resize_rows(top: int, bottom: int, source: np.ndarray, out: np.ndarray) -> None:
-    columns, classes = source.shape[1:]
-    between = np.empty(columns * classes, np.float32)
+    between = np.empty(source[0].size, np.float32)
     for y in range(top, bottom):
         resize_between_rows(source, y, len(out), between)
-        row = out[y].reshape(-1)
-        for x in range(out.shape[1]):
-            left, right, across = centre_on(x, out.shape[1], columns)
-            for k in range(0, classes, WIDTH):
-                ends = (
-                    floats_at(between, left * classes + k),
-                    floats_at(between, right * classes + k),
-                )
-                store_within(row, x * classes + k, lerp(ends[0], ends[1], across))
+        _resize_row(between, out[y])
 
 
-@kernel
-def _warp_rows(
-    top: int, bottom: int, source: np.ndarray, sources: np.ndarray, sharp: bool, out: np.ndarray
-) -> None:
-    for y in range(top, bottom):
-        warp_row(source, sources[y], sharp, out[y].reshape(-1))
-
-
-@kernel
-def warp_row(source: np.ndarray, sources: np.ndarray, sharp: bool, row: np.ndarray) -> None:
-    """Fill a flat row with samples of `source`: bicubic if `sharp`, else bilinear."""
-    rows, columns, classes = source.shape
-    flat, line = source.reshape(-1), columns * classes
-    for x in range(len(sources)):
-        left, right, across = neighbours(sources[x, 0], columns)
-        top, bottom, down = neighbours(sources[x, 1], rows)
-        if not sharp:
-            for k in range(0, classes, WIDTH):
-                upper, lower = top * line + k, bottom * line + k
-                first_column = lerp(
-                    floats_at(flat, upper + left * classes),
-                    floats_at(flat, lower + left * classes),
-                    down,
-                )
-                second_column = lerp(
-                    floats_at(flat, upper + right * classes),
-                    floats_at(flat, lower + right * classes),
-                    down,
-                )
-                store_within(row, x * classes + k, lerp(first_column, second_column, across))
-            continue
-
-        xs, ys = _four_cells(left, columns, classes), _four_cells(top, rows, line)
-        x_weights, y_weights = _cubic(across), _cubic(down)
-        sums = kept = filled(0)
+@lean_kernel
+def _resize_row(source: np.ndarray, out: np.ndarray) -> None:
+    (columns, classes), row = out.shape, out.reshape(-1)
+    source_columns = len(source) // classes
+    for x in range(columns):
+        left, right, across = centre_on(x, columns, source_columns)
         for k in range(0, classes, WIDTH):
-            sample = filled(0)
-            for i in range(4):
-                for j in range(4):
-                    weight = y_weights[i] * x_weights[j]
-                    sample = sample + floats_at(flat, ys[i] + xs[j] + k) * weight
-            sample = where(first(classes - k), sample, filled(0))
-            sums, kept = sums + sample, kept + larger(sample, filled(0))
+            sample = between_cells(source, left * classes + k, right * classes + k, across)
             store_within(row, x * classes + k, sample)
-        make_legal(row, x * classes, classes, sums, kept)
-
-
-@inlined
-def _four_cells(before: int, cells: int, step: int) -> tuple[int, int, int, int]:
-    last = cells - 1
-    return (
-        step * max(before - 1, 0),
-        step * before,
-        step * min(before + 1, last),
-        step * min(before + 2, last),
-    )
-
-
-@inlined
-def _cubic(share: float) -> Four:
-    one, rest = np.float32(1), np.float32(1) - share
-    outer, inner = _KEYS_A * share * rest, share * share * (one + rest + rest)
-    return outer * rest, one - inner - outer * share, inner - outer * rest, outer * share

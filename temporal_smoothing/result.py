@@ -13,9 +13,10 @@ from temporal_smoothing.distributions import NO_CLASS
 from temporal_smoothing.frame import Shape
 from temporal_smoothing.motion import Motion
 from temporal_smoothing.probabilities import labels_of
-from temporal_smoothing.resample import is_coarse, read_only, resized, warped
+from temporal_smoothing.resample import read_only, resized
 from temporal_smoothing.scores import Form
 from temporal_smoothing.upsample import upsampled_labels
+from temporal_smoothing.warp import Warp
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,12 @@ class Carry:
     kappa: float
 
     def __call__(self, belief: Belief, workers: Workers) -> Belief:
-        shape = belief.trust.shape[0], belief.trust.shape[1]
-        sharp = is_coarse(belief.probabilities, self.motion.image_shape)
-        probabilities = warped(belief.probabilities, self.motion.sources(shape), sharp, workers)
+        rows, columns = belief.probabilities.shape[:2]
+        probabilities = Warp.of(self.motion, (rows, columns))(belief.probabilities, workers)
         # Where flow fails its check the pixel was probably hidden, and its label is a guess.
         tracked = 1 / (1 + np.minimum(self.motion.round_trip / self.kappa, 2) ** 2)
         freshness = max(1 - self.age / self.max_age, 1 / 255)
-        fading = cv2.resize(tracked * np.float32(freshness), shape[::-1])
+        fading = cv2.resize(tracked * np.float32(freshness), belief.trust.shape[::-1])
         return Belief(probabilities, self.motion.warped(belief.trust) * fading)
 
 

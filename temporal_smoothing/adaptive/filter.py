@@ -5,22 +5,22 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from temporal_smoothing.adaptive.blend import PATIENCE, Plan, Streaks, blend_rows
+from temporal_smoothing.adaptive import gaps
+from temporal_smoothing.adaptive.blend import Plan, blend
 from temporal_smoothing.adaptive.gate import CUES, Decision, shipped_gate
 from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, fill_image_cues
 from temporal_smoothing.adaptive.neighbours import neighbour_shifts
-from temporal_smoothing.adaptive.score_cues import areas_of, fill_score_cues
+from temporal_smoothing.adaptive.score_cues import fill_score_cues
+from temporal_smoothing.adaptive.streaks import PATIENCE, Streaks, deadline
 from temporal_smoothing.belief import Belief, Evidence, Past
 from temporal_smoothing.compute import Workers
-from temporal_smoothing.distributions import NO_EVIDENCE
 from temporal_smoothing.frame import Frame, Shape
-from temporal_smoothing.resample import is_coarse, read_only, resized, warped
+from temporal_smoothing.resample import read_only, resized
 from temporal_smoothing.settings import Settings
+from temporal_smoothing.warp import Warp
 
 LONGEST_STEP = 0.2  # seconds; behind a slower classifier, memory is counted in its results
 FULL_PULL_RATE = 15  # Hz; faster frames each pull less, so that a second's worth stays the same
-
-_LEAST_SHIFT = 0.004  # under one step of uint8 scores
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Memory:
 
 
 class AdaptiveFilter:
-    """Its beliefs are on the scores' grid. It decides on a grid of a few thousand cells."""
+    """Its beliefs are on the scores' grid. It decides on a grid of some ten thousand cells."""
 
     def __init__(self, settings: Settings, workers: Workers) -> None:
         self._settings, self._workers, self._gate = settings, workers, shipped_gate()
@@ -41,42 +41,33 @@ class AdaptiveFilter:
         if past is None:
             return _fresh_belief(evidence, grid)
         workers, elapsed = self._workers, frame.stamp - past.frame.stamp
-        scores, history = read_only(evidence.probabilities), read_only(past.belief.probabilities)
-        sharp, sources = is_coarse(scores, frame.shape), past.motion.sources(grid, shape)
+        scores, warp = read_only(evidence.probabilities), Warp.of(past.motion, shape)
+        history = warp(past.belief.probabilities, workers)
+        streaks = past.belief.memory.streaks.extended(evidence.labels, warp, elapsed, workers)
 
-        new, old = (
-            read_only(resized(scores, grid, workers)),
-            warped(history, sources, sharp, workers),
-        )
+        new, old = (read_only(resized(array, grid, workers)) for array in (scores, history))
         cues = np.empty((len(CUES), *grid), np.float32)
         colours, _ = workers.together(
             lambda: fill_image_cues(frame, past.frame, past.motion, cues[: len(IMAGE_CUES)]),
-            lambda: _fill_other_cues(new, read_only(old), past, sources, elapsed, sharp, cues),
+            lambda: _fill_other_cues(new, old, streaks, past, warp.coarse, cues),
         )
         decision = self._gate(cues, workers)
         keep = self._share_of_history(decision, past, elapsed)
         pace = min(elapsed * FULL_PULL_RATE, 1)
         pulls = decision.pull * pace, decision.pull_of_alike * pace
-        shifts, sizes = neighbour_shifts(new, old, keep, colours, *pulls, workers)
+        plan = Plan(keep, *neighbour_shifts(new, old, keep, colours, *pulls, workers))
 
-        plan = Plan(
-            sources if grid == shape else past.motion.sources(shape),
-            sharp,
-            resized(keep, shape, workers),
-            read_only(shifts),
-            cv2.dilate((sizes > _LEAST_SHIFT).view(np.uint8), np.ones((2, 2)), anchor=(0, 0)),
-            elapsed,
-            self._settings.max_age,
+        has_gaps = gaps.has_gaps(evidence, past)
+        fused = history.copy() if has_gaps else history
+        labels = blend(scores, fused, plan, streaks, deadline(elapsed), workers)
+        belief = Belief(
+            fused, decision.trust, labels, Memory(streaks, cv2.merge([*decision.notes]))
         )
-        streaks = Streaks(evidence.labels, np.empty(shape, np.float32))
-        fused, labels = np.empty(scores.shape, np.float32), np.empty(shape, np.uint16)
-        before = past.belief.memory.streaks
-        workers.in_bands(
-            blend_rows, shape[0], scores, history, before, streaks, plan, fused, labels
-        )
-        trust = resized(decision.trust, shape, workers)
-        trust[labels == NO_EVIDENCE] = 0
-        return Belief(fused, trust, labels, Memory(streaks, cv2.merge(list(decision.notes))))
+        if has_gaps:
+            return gaps.mended(
+                belief, evidence, past, history, keep, self._settings.max_age, workers
+            )
+        return belief
 
     def _share_of_history(self, decision: Decision, past: Past, elapsed: float) -> np.ndarray:
         """Eq. 1's likeness, times what time has left, where the flow passes Eq. 10."""
@@ -94,30 +85,19 @@ def _gate_grid(scores: Shape, frame: Frame) -> Shape:
 
 
 def _fresh_belief(evidence: Evidence, grid: Shape) -> Belief:
-    known = evidence.known
-    streaks = Streaks(evidence.labels, np.where(known, np.float32(0), np.float32(np.inf)))
+    streaks = Streaks(evidence.labels, np.zeros(evidence.labels.shape, np.float32))
     memory = Memory(streaks, np.zeros((*grid, 2), np.float32))
-    return Belief(evidence.probabilities.copy(), known.astype(np.float32), evidence.labels, memory)
+    trust = evidence.known.astype(np.float32)
+    return Belief(evidence.probabilities.copy(), trust, evidence.labels, memory)
 
 
 def _fill_other_cues(
-    new: np.ndarray,
-    old: np.ndarray,
-    past: Past,
-    sources: np.ndarray,
-    elapsed: float,
-    coarse: bool,
-    cues: np.ndarray,
+    new: np.ndarray, old: np.ndarray, streaks: Streaks, past: Past, coarse: bool, cues: np.ndarray
 ) -> None:
-    memory: Memory = past.belief.memory
-    said, seconds = (
-        cv2.remap(array, sources, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-        for array in memory.streaks
-    )
-    streaks = np.minimum((seconds + np.float32(elapsed)) / np.float32(PATIENCE), 1)
-    fill_score_cues(new, old, areas_of(new), said, streaks, cues[len(IMAGE_CUES) :])
-    cues[CUES.index("unsteadiness_of_frame")] = 2 * np.sqrt(
-        np.mean(cues[CUES.index("streak")] == 0)
-    )
-    cues[CUES.index("coarse")] = coarse
-    cues[-2:] = cv2.split(past.motion.warped(memory.notes))
+    fill_score_cues(new, old, cues[len(IMAGE_CUES) :])
+    streak, unsteadiness, coarseness, *notes = cues[CUES.index("streak") :]
+    seconds = cv2.resize(streaks.seconds, streak.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    np.minimum(seconds / np.float32(PATIENCE), 1, out=streak)
+    unsteadiness[:] = 2 * np.sqrt(1 - cv2.countNonZero(seconds) / seconds.size)
+    coarseness[:] = coarse
+    cv2.split(past.motion.warped(past.belief.memory.notes), notes)

@@ -10,11 +10,11 @@ import numpy as np
 
 from temporal_smoothing.adaptive.image_cues import IMAGE_CUES
 from temporal_smoothing.adaptive.score_cues import SCORE_CUES
-from temporal_smoothing.compute import Workers, inlined, kernel
+from temporal_smoothing.compute import Workers, kernel, lean_kernel
 from temporal_smoothing.lanes import load, load_within, store, store_within, where, zeros
 
 SHIPPED = Path(__file__).with_name("gate.json")
-CUES = (*IMAGE_CUES, *SCORE_CUES, "unsteadiness_of_frame", "coarse", "note_1", "note_2")
+CUES = (*IMAGE_CUES, *SCORE_CUES, "streak", "unsteadiness_of_frame", "coarse", "note_1", "note_2")
 OUTPUTS = 7
 
 _CELLS = 32  # at a time: four vectors, whose sums do not wait for each other
@@ -81,21 +81,26 @@ def _evaluate(
     inputs = np.empty((len(cues), _CELLS), np.float32)
     hidden = np.empty((len(first), _CELLS), np.float32)
     deeper = np.empty((len(second), _CELLS), np.float32)
-    zero = zeros(np.float32, _CELLS)
+    last = np.empty((len(third), _CELLS), np.float32)
     for cell in range(first_group * _CELLS, last_group * _CELLS, _CELLS):
-        for cue in range(len(cues)):
-            store(inputs, (cue, 0), load_within(cues[cue], cell, _CELLS))
-        for weights, source, target in ((first, inputs, hidden), (second, hidden, deeper)):
-            for unit in range(len(weights)):
-                activation = _weighted_sum(weights, unit, source)
-                store(target, (unit, 0), where(activation > zero, activation, zero))
-        for unit in range(len(third)):
-            store_within(outputs[unit], cell, _weighted_sum(third, unit, deeper))
+        _copy_cells(cues, cell, inputs, 0)
+        _apply_layer(first, inputs, 0.0, hidden)
+        _apply_layer(second, hidden, 0.0, deeper)
+        _apply_layer(third, deeper, -np.inf, last)
+        _copy_cells(last, 0, outputs, cell)
 
 
-@inlined
-def _weighted_sum(weights: np.ndarray, unit: int, inputs: np.ndarray) -> Any:
-    summed = zeros(np.float32, _CELLS) + weights[unit, len(inputs)]
-    for i in range(len(inputs)):
-        summed = summed + load(inputs, (i, 0), _CELLS) * weights[unit, i]
-    return summed
+@lean_kernel
+def _copy_cells(source: np.ndarray, start: int, target: np.ndarray, place: int) -> None:
+    for plane in range(len(source)):
+        store_within(target[plane], place, load_within(source[plane], start, _CELLS))
+
+
+@lean_kernel
+def _apply_layer(weights: np.ndarray, inputs: np.ndarray, floor: float, out: np.ndarray) -> None:
+    zero = zeros(np.float32, _CELLS)
+    for unit in range(len(weights)):
+        summed = zero + weights[unit, len(inputs)]
+        for i in range(len(inputs)):
+            summed = summed + load(inputs, (i, 0), _CELLS) * weights[unit, i]
+        store(out, (unit, 0), where(summed > floor, summed, zero))

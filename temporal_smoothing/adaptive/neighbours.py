@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import Workers, inlined, kernel
+from temporal_smoothing.compute import Workers, kernel, lean_kernel
 from temporal_smoothing.distributions import classes_at
 from temporal_smoothing.lane_math import WIDTH, filled, floats_at, larger, largest, quotient
 from temporal_smoothing.lanes import load, store, store_within
@@ -54,22 +54,28 @@ def _shift_rows(
         for i in range(3):
             for j in range(3):
                 _weigh_row(colours, y, i - 1, j - 1, pull[y], pull_of_alike[y], weights[i, j])
-        around = (y + 2) % 3, y % 3, (y + 1) % 3
-        row = shifts[y].reshape(-1)
-        for x in range(columns):
-            size = filled(0)
-            for k in range(0, classes, WIDTH):
-                own, shift = load(blends, (around[1], x + 1, k), WIDTH), filled(0)
-                for i in range(3):
-                    for j in range(3):
-                        gap = load(blends, (around[i], x + j, k), WIDTH) - own
-                        shift = shift + gap * weights[i, j, x]
-                store_within(row, x * classes + k, shift)
-                size = larger(larger(shift, shift * -1), size)
-            sizes[y, x] = largest(size)
+        around = blends[(y + 2) % 3], blends[y % 3], blends[(y + 1) % 3]
+        _shift_row(around, weights, shifts[y], sizes[y])
 
 
-@inlined
+@lean_kernel
+def _shift_row(
+    blends: tuple[np.ndarray, ...], weights: np.ndarray, shifts: np.ndarray, sizes: np.ndarray
+) -> None:
+    (columns, classes), row = shifts.shape, shifts.reshape(-1)
+    for x in range(columns):
+        size = filled(0)
+        for k in range(0, classes, WIDTH):
+            own, shift = load(blends[1], (x + 1, k), WIDTH), filled(0)
+            for i in range(3):
+                for j in range(3):
+                    shift = shift + (load(blends[i], (x + j, k), WIDTH) - own) * weights[i, j, x]
+            store_within(row, x * classes + k, shift)
+            size = larger(larger(shift, shift * -1), size)
+        sizes[x] = largest(size)
+
+
+@lean_kernel
 def _blend_row(new: np.ndarray, old: np.ndarray, keep: np.ndarray, y: int, out: np.ndarray) -> None:
     """With the first and last cell repeated."""
     columns, classes = new.shape[1:]
@@ -84,7 +90,7 @@ def _blend_row(new: np.ndarray, old: np.ndarray, keep: np.ndarray, y: int, out: 
             store(out, (place, k), lerp(ends[0], ends[1], keep[y, x]))
 
 
-@inlined
+@lean_kernel
 def _weigh_row(
     colours: np.ndarray,
     y: int,

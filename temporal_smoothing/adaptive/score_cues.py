@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from temporal_smoothing.compute import inlined, kernel
+from temporal_smoothing.compute import inlined, lean_kernel
 from temporal_smoothing.distributions import NO_CLASS, classes_at, likeliest
 from temporal_smoothing.lane_math import WIDTH, filled, floats_at, total
 
@@ -21,13 +21,17 @@ SCORE_CUES = (
     "disagreement",
     "area_of_proposed",
     "area_of_held",
-    "streak",
 )
 
 _FAR = 3  # cells
 
 
-def areas_of(probabilities: np.ndarray) -> np.ndarray:
+def fill_score_cues(new: np.ndarray, old: np.ndarray, cues: np.ndarray) -> None:
+    """Fill the first planes of `cues` from the new probabilities and the warped history."""
+    _fill_cues(new, old, _areas_of(new), cues)
+
+
+def _areas_of(probabilities: np.ndarray) -> np.ndarray:
     """Each class's share of the frame as a cue, and last that of "none of these"."""
     sample = probabilities[::2, ::2].reshape(-1, probabilities.shape[2])
     shares = np.einsum("ij->j", sample) / np.float32(len(sample))
@@ -35,34 +39,35 @@ def areas_of(probabilities: np.ndarray) -> np.ndarray:
     return (np.log(shares + 1e-3) / 3 + 1).astype(np.float32)
 
 
-@kernel
-def fill_score_cues(
-    new: np.ndarray,
-    old: np.ndarray,
-    areas: np.ndarray,
-    said: np.ndarray,
-    streaks: np.ndarray,
-    cues: np.ndarray,
-) -> None:
-    """`said` is the classifier's last label, and `streaks` its cue should it be proposed again."""
+@lean_kernel
+def _fill_cues(new: np.ndarray, old: np.ndarray, areas: np.ndarray, cues: np.ndarray) -> None:
     rows, columns, classes = new.shape
     proposed = held = 0
     for y in range(rows):
         new_row, old_row = new[y].reshape(-1), old[y].reshape(-1)
         for x in range(columns):
-            proposed = likeliest(new_row, x * classes, classes, proposed, np.float32(1), 1)
-            held = likeliest(old_row, x * classes, classes, held, np.float32(1), 1)
-            for which, label in enumerate((proposed, held)):
-                cues[which, y, x] = _probability(new, y, x, label)
-                cues[2 + which, y, x] = _probability(old, y, x, label)
-                cues[4 + which, y, x] = _support(new, y, x, label, 1)
-                cues[6 + which, y, x] = _support(old, y, x, label, 1)
-                cues[8 + which, y, x] = _support(new, y, x, label, _FAR)
-                cues[10 + which, y, x] = _support(old, y, x, label, _FAR)
-                cues[14 + which, y, x] = areas[min(label, classes)]
+            proposed = likeliest(new_row, x * classes, classes, proposed)
+            held = likeliest(old_row, x * classes, classes, held)
+            of_proposed = _of_label(new, old, y, x, proposed)
+            of_held = of_proposed if held == proposed else _of_label(new, old, y, x, held)
+            for cue in range(len(of_held)):
+                cues[2 * cue, y, x], cues[2 * cue + 1, y, x] = of_proposed[cue], of_held[cue]
             cues[12, y, x] = _overlap(new_row, old_row, x * classes, classes)
             cues[13, y, x] = proposed != held
-            cues[16, y, x] = streaks[y, x] if said[y, x] == proposed else 0
+            cues[14, y, x] = areas[min(proposed, classes)]
+            cues[15, y, x] = areas[min(held, classes)]
+
+
+@lean_kernel
+def _of_label(new: np.ndarray, old: np.ndarray, y: int, x: int, label: int) -> tuple[float, ...]:
+    return (
+        _probability(new, y, x, label),
+        _probability(old, y, x, label),
+        _support(new, y, x, label, 1),
+        _support(old, y, x, label, 1),
+        _support(new, y, x, label, _FAR),
+        _support(old, y, x, label, _FAR),
+    )
 
 
 @inlined

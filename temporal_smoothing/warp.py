@@ -1,0 +1,118 @@
+"""Probabilities brought along the flow, for any number of classes."""
+
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from temporal_smoothing.compute import Workers, inlined, lean_kernel
+from temporal_smoothing.distributions import make_legal
+from temporal_smoothing.frame import Shape
+from temporal_smoothing.lane_math import WIDTH, Floats, filled, first, floats_at, larger
+from temporal_smoothing.lanes import store_within, where
+from temporal_smoothing.motion import Motion
+from temporal_smoothing.resample import between_cells, lerp, neighbours, read_only
+
+_KEYS_A = np.float32(-0.75)  # the cubic's parameter, as in OpenCV: slightly sharpening
+
+Four = tuple[Any, Any, Any, Any]
+
+
+class Warp(NamedTuple):
+    """A motion as it acts on one grid of scores.
+
+    A coarse grid is sampled bicubically, since repeated bilinear sampling erases thin things. A
+    fine grid is finer than the flow, so each run of eight pixels moves as one, in a flat loop.
+    """
+
+    offsets: np.ndarray  # rows x runs x (x, y), in the grid's cells
+    run: int
+
+    @classmethod
+    def of(cls, motion: Motion, shape: Shape) -> "Warp":
+        coarse = 2 * shape[0] * shape[1] < motion.image_shape[0] * motion.image_shape[1]
+        run = 1 if coarse else WIDTH
+        return cls(motion.offsets(shape, at=(shape[0], ceil(shape[1] / run))), run)
+
+    @property
+    def coarse(self) -> bool:
+        return self.run == 1
+
+    def __call__(self, probabilities: np.ndarray, workers: Workers) -> np.ndarray:
+        out = np.empty(probabilities.shape, np.float32)
+        sample = _warp_cells if self.coarse else _warp_runs
+        workers.in_bands(sample, len(out), read_only(probabilities), self.offsets, out)
+        return out
+
+
+@lean_kernel
+def _warp_runs(
+    first_row: int, last_row: int, source: np.ndarray, offsets: np.ndarray, out: np.ndarray
+) -> None:
+    rows, columns, classes = source.shape
+    flat, line = source.reshape(-1), columns * classes
+    for y in range(first_row, last_row):
+        row = out[y].reshape(-1)
+        for run in range(offsets.shape[1]):
+            start, shift = run * WIDTH, offsets[y, run, 0]
+            top, bottom, down = neighbours(y + offsets[y, run, 1], rows)
+            inside = 0 <= start + shift < columns - WIDTH - 1 and start + WIDTH <= columns
+            pixels = WIDTH if inside else 1  # at the border, each pixel is clamped by itself
+            for x in range(start, min(start + WIDTH, columns), pixels):
+                left, right, across = neighbours(x + shift, columns)
+                above, below = top * line + left * classes, bottom * line + left * classes
+                beside = (right - left) * classes
+                for k in range(0, pixels * classes, WIDTH):
+                    upper = between_cells(flat, above + k, above + beside + k, across)
+                    lower = between_cells(flat, below + k, below + beside + k, across)
+                    store_within(row, x * classes + k, lerp(upper, lower, down))
+
+
+@lean_kernel
+def _warp_cells(
+    first_row: int, last_row: int, source: np.ndarray, offsets: np.ndarray, out: np.ndarray
+) -> None:
+    rows, columns, classes = source.shape
+    flat = source.reshape(-1)
+    for y in range(first_row, last_row):
+        row = out[y].reshape(-1)
+        for x in range(out.shape[1]):
+            xs, x_weights = _cubic_taps(x + offsets[y, x, 0], columns, classes)
+            ys, y_weights = _cubic_taps(y + offsets[y, x, 1], rows, columns * classes)
+            sums = kept = filled(0)
+            for k in range(0, classes, WIDTH):
+                sample = (
+                    _four_taps(flat, ys[0] + k, xs, x_weights) * y_weights[0]
+                    + _four_taps(flat, ys[1] + k, xs, x_weights) * y_weights[1]
+                    + _four_taps(flat, ys[2] + k, xs, x_weights) * y_weights[2]
+                    + _four_taps(flat, ys[3] + k, xs, x_weights) * y_weights[3]
+                )
+                sample = where(first(classes - k), sample, filled(0))
+                sums, kept = sums + sample, kept + larger(sample, filled(0))
+                store_within(row, x * classes + k, sample)
+            make_legal(row, x * classes, classes, sums, kept)
+
+
+@inlined
+def _four_taps(flat: np.ndarray, start: int, offsets: Four, weights: Four) -> Floats:
+    return (
+        floats_at(flat, start + offsets[0]) * weights[0]
+        + floats_at(flat, start + offsets[1]) * weights[1]
+        + floats_at(flat, start + offsets[2]) * weights[2]
+        + floats_at(flat, start + offsets[3]) * weights[3]
+    )
+
+
+@inlined
+def _cubic_taps(position: float, cells: int, step: int) -> tuple[Four, Four]:
+    """The offsets of the four nearest cells, `step` apart, and their weights."""
+    before, after, share = neighbours(position, cells)
+    offsets = (
+        step * max(before - 1, 0),
+        step * before,
+        step * after,
+        step * min(after + 1, cells - 1),
+    )
+    one, rest = np.float32(1), np.float32(1) - share
+    outer, inner = _KEYS_A * share * rest, share * share * (one + rest + rest)
+    return offsets, (outer * rest, one - inner - outer * share, inner - outer * rest, outer * share)
