@@ -6,6 +6,7 @@ keeps a real change at the very frame where it happens, and a late label counts 
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from math import ceil
 
 import numpy as np
 
@@ -39,12 +40,14 @@ def with_consensus(
 
 def _vote(window: Sequence[Reference]) -> np.ndarray:
     """The label that half the other frames or more give a pixel; its own frame breaks a tie."""
-    reach, labels = len(window) // 2, [_widened(frame.changes.labels) for frame in window]
+    reach, labels = len(window) // 2, [_ballot(frame) for frame in window]
     past = [(labels[at], window[at + 1].tracks) for at in range(reach)]
     future = [(labels[at], window[at].reversed_tracks) for at in range(2 * reach, reach, -1)]
     ballots = np.stack([*_carried(past), *_carried(future)])
 
-    winner, most = np.full_like(ballots[0], UNLABELLED), np.uint8(reach - 1)
+    voters = sum(frame.scored for frame in window) - window[reach].scored
+    quorum = max(ceil(voters / 2), 2)
+    winner, most = np.full_like(ballots[0], UNLABELLED), np.uint8(quorum - 1)
     for label in (labels[reach], *ballots):
         earlier, later = (ballots == label).reshape(2, reach, *label.shape).sum(1, np.uint8)
         # One side alone cannot outvote the frame itself: that may be a real change.
@@ -65,5 +68,8 @@ def _carried(steps: Sequence[Step]) -> list[np.ndarray]:
     return carried
 
 
-def _widened(labels: np.ndarray) -> np.ndarray:
-    return np.where(labels == np.iinfo(labels.dtype).max, UNLABELLED, labels.astype(np.uint16))
+def _ballot(frame: Reference) -> np.ndarray:
+    """A frame without scores has no vote: the mask that it holds over is itself late."""
+    labels = frame.changes.labels
+    voting = (labels != np.iinfo(labels.dtype).max) & frame.scored
+    return np.where(voting, labels.astype(np.uint16), UNLABELLED)

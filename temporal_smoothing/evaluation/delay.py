@@ -49,7 +49,8 @@ class Delay:
         self._rate = rate
         # Changes by frames of delay. The last are those that were never followed in time.
         self._counts = np.zeros(_frames(LASTING, rate) + 1, np.int64)
-        self._waiting, self._waited = np.empty(0, bool), np.empty(0, np.uint8)
+        self._waiting: np.ndarray = np.empty(0)
+        self._waited: np.ndarray = np.empty(0)
 
     def add(self, labels: np.ndarray, changes: Changes) -> None:
         if self._waiting.shape != labels.shape:

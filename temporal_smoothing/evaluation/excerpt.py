@@ -81,7 +81,7 @@ class Excerpt:
             truth.check_use()
         if not self.targets:
             raise InputError(
-                f"{recording.path} has too few frames in a row with scores: give a longer stretch."
+                f"{recording.path} has too few frames in a row with scores: give more, or --truth."
             )
 
     def __iter__(self) -> Iterator[Scene]:

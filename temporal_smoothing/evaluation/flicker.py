@@ -17,7 +17,7 @@ class Flicker:
     """Of one stream of labels on the measuring grid. It needs no ground truth."""
 
     def __init__(self) -> None:
-        self.heat = np.zeros((1, 1), np.uint32)  # label changes in each cell, at the newest size
+        self.heat: np.ndarray = np.empty(0)  # label changes in each cell, at the newest size
         self._last = np.zeros((1, 1), np.uint8)
         self._changed = self._tracked = 0
 
@@ -28,10 +28,10 @@ class Flicker:
             self.heat = np.zeros(labels.shape, np.uint32)
         elif tracks is not None:
             changes = (tracks.carry(last) != labels) & tracks.tracked
-            changed, tracked = np.count_nonzero(changes), np.count_nonzero(tracks.tracked)
+            changed, tracked = int(np.count_nonzero(changes)), int(np.count_nonzero(tracks.tracked))
             self.heat += changes
-            self._changed += int(changed)
-            self._tracked += int(tracked)
+            self._changed += changed
+            self._tracked += tracked
             return percent(changed, tracked)
         return nan
 

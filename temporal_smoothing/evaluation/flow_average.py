@@ -1,6 +1,7 @@
 """The rival: a moving average of the scores, warped by optical flow, in plain OpenCV."""
 
 from collections.abc import Callable
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,14 +15,15 @@ class FlowAverage:
     """Averages on the scores' own grid, which must cover the image."""
 
     def __init__(self) -> None:
-        self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._grey = self._average = self._pixels = np.empty(0)
+        self._dis: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._grey: np.ndarray = np.empty(0)
+        self._average: np.ndarray = np.empty(0)
 
     def update(self, image: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """The averaged scores on the image's grid. `scores` are rows x columns x classes."""
         grey, (rows, columns) = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), scores.shape[:2]
         if (grey.shape, scores.shape) != (self._grey.shape, self._average.shape):
-            self._pixels = np.dstack(np.indices((rows, columns), np.float32)[::-1])
+            self._pixels = np.dstack(tuple(np.indices((rows, columns), np.float32)[::-1]))
         elif min(grey.shape) >= _SHORTEST_SIDE:
             flow = self._dis.calc(grey, self._grey, None)
             if grey.shape != (rows, columns):

@@ -18,6 +18,7 @@ from temporal_smoothing.smoother import Smoother
 class Reference:
     index: int  # in the recording
     fresh: bool  # the frame does not follow on from the one before
+    scored: bool
     labels: np.ndarray  # the classifier's own, or its last where this frame has no scores
     changes: Changes
     tracks: Tracks | None  # carry the frame before onto this one
@@ -44,6 +45,7 @@ def referenced(
 
         with naming(f"Frame {shot.name}"):
             smoothed = smoother.update(shot.image, shot.scores, stamp=shot.stamp)
+        scored = shot.scores is not None
         if shot.scores is not None:
             unsmoothed = smoother.unsmoothed(shot.image, shot.scores)
         elif fresh or smoothed.age == inf:
@@ -53,7 +55,9 @@ def referenced(
         tracks, changes = tracker.follow(shot.image), finder.add(measuring_grid(unsmoothed.labels))
         steady, last_ids = _steady(tracks, last_ids, ids), ids
         back = tracks and tracker.reversed()
-        reference = Reference(index, fresh, unsmoothed.labels, changes, tracks, back, ids, steady)
+        reference = Reference(
+            index, fresh, scored, unsmoothed.labels, changes, tracks, back, ids, steady
+        )
         yield shot, reference, unsmoothed, smoothed
 
 

@@ -6,6 +6,7 @@ nothing from agreeing with its own mistakes.
 
 from dataclasses import dataclass
 from math import sqrt
+from typing import Any
 
 import cv2
 import numpy as np
@@ -32,7 +33,7 @@ class Tracks:
     @classmethod
     def along(cls, there: np.ndarray, back: np.ndarray) -> "Tracks":
         rows, columns = there.shape[:2]
-        at = there + np.dstack(np.indices((rows, columns), np.float32)[::-1])
+        at = there + np.indices((rows, columns), np.float32)[::-1].transpose(1, 2, 0)
         gap = there + cv2.remap(back, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         sources = np.rint(at).astype(np.int16)
         in_view = cv2.inRange(sources, (0, 0), (columns - 1, rows - 1)) > 0
@@ -47,7 +48,7 @@ class Tracks:
 
 class Tracker:
     def __init__(self) -> None:
-        self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+        self._dis: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
         self._last: tuple[tuple[int, ...], np.ndarray] | None = None
 
     def follow(self, image: np.ndarray) -> Tracks | None:

@@ -1,6 +1,7 @@
 import json
 import shutil
 import tracemalloc
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -169,3 +170,13 @@ def test_memory_is_flat(tmp_path):
     finally:
         tracemalloc.stop()
     assert held[1] - held[0] < 90 * frames[0][1][..., 0].size / 2  # under half a byte a pixel
+
+
+def test_the_manual_has_every_key_of_the_report(reports):
+    manual = (Path(__file__).parents[2] / "docs" / "evaluate.md").read_text(encoding="utf-8")
+    report = json.loads((reports[0] / "report.json").read_text())
+    method = report["methods"]["adaptive"]
+    parts = report, report["recording"], report["truth"], method, method["classes"][0]
+    assert [
+        key for part in (*parts, method["timeline"]) for key in part if f"`{key}`" not in manual
+    ] == []

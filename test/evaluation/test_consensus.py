@@ -32,3 +32,10 @@ def test_a_glitch_is_voted_out_and_a_real_change_keeps_its_frame():
 def test_no_vote_reaches_over_a_gap():
     found = votes(list(sliding(15)), [*range(7), *range(20, 28)])
     assert np.flatnonzero([vote is not None for vote in found]).tolist() == [3, 10, 11]
+
+
+def test_the_held_masks_of_a_slow_classifier_do_not_vote():
+    frames = list(sliding(12))
+    found = votes([(image, None if at % 3 else ids) for at, (image, ids) in enumerate(frames)])
+    for vote, (_, truth) in list(zip(found, frames, strict=True))[REACH:-REACH]:
+        assert (vote == truth)[:, 8:-8].mean() > 0.98
