@@ -51,7 +51,7 @@ def make_clip(seed: int, models: list[Path]) -> Clip:
 
     classify = _segmenter(models[seed % len(models)])
     logits = np.stack([cv2.resize(classify(image), _GRID[::-1]) for image in images])
-    logits *= rng.uniform(0.7, 1.4)
+    logits = rng.uniform(0.8, 1.6) * (logits + max(rng.uniform(-1, 4), 0) * _hints(truth))
     if rng.random() < 0.3 and np.isin(truth, _MOVERS).mean() > 0.01:
         logits, truth = _as_foreground(logits), np.isin(truth, _MOVERS).astype(np.uint8)
     urgent = np.zeros(truth.shape, bool)
@@ -98,6 +98,13 @@ def _tracks(truth: np.ndarray, flows: list[np.ndarray]) -> np.ndarray:
         source = np.where(inside, y * SIZE[0] + x, 0).astype(np.int32)
         tracks[t] = np.where(inside & (truth[t - 1].take(source) == truth[t]), source, -1)
     return tracks
+
+
+def _hints(truth: np.ndarray) -> np.ndarray:
+    """A blurred truth, which added to logits stands in for stronger networks than we can train."""
+    classes = np.eye(len(CLASSES), dtype=np.float32)
+    cells = classes[truth[:, STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]]
+    return np.stack([cv2.GaussianBlur(frame, (0, 0), 1.5) for frame in cells])
 
 
 def _as_foreground(logits: np.ndarray) -> np.ndarray:
