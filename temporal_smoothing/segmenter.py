@@ -57,14 +57,14 @@ class Segmenter:
         image = checked_image(image)
         shape = image.shape[0], image.shape[1]
         size = self._input_size(shape)
-        scores = classes_last(self._run(self._tensor(image, size), size), size, classes=0)
+        scores = self._classes_last(self._run(self._tensor(image, size), size), size)
         if scores.dtype.kind == "f":
             scores = scores.astype(np.float32, copy=False)
         elif scores.dtype != np.uint8:
             scores = scores.astype(np.int32)
         if scores.shape[2] == 1 and scores.dtype.kind != "f":
             scores = scores[..., 0]
-        if abs(size[1] * shape[0] - size[0] * shape[1]) > max(shape):
+        if not _in_proportion(size, shape):
             # A plain tensor cannot tell the smoother that the image was stretched, so undo it.
             density = min(max(scores.shape[0] / shape[0], scores.shape[1] / shape[1]), 1)
             scores = regridded(scores, _scaled(shape, density))
@@ -72,8 +72,8 @@ class Segmenter:
 
     def _input_size(self, image: Shape) -> Shape:
         rows, columns = self._size
-        in_proportion = _scaled(image, rows / image[0] or columns / image[1] or 1)
-        size = rows or in_proportion[0], columns or in_proportion[1]
+        scaled = _scaled(image, rows / image[0] or columns / image[1] or 1)
+        size = rows or scaled[0], columns or scaled[1]
         check_size("model's input", *size)
         return size
 
@@ -108,6 +108,13 @@ class Segmenter:
                 f"{self.settings.model} failed on a {size[1]}x{size[0]} image: set input_width and "
                 f"input_height to a size that it was made for. ({_one_line(error)})"
             ) from error
+
+    def _classes_last(self, output: np.ndarray, size: Shape) -> np.ndarray:
+        if output.shape[:-3] == (1,):  # laid out as the input, unless its shape says otherwise
+            scores = output[0] if self._channels_last else output[0].transpose(1, 2, 0)
+            if _in_proportion((scores.shape[0], scores.shape[1]), size):
+                return scores
+        return classes_last(output, size, classes=0)
 
 
 def regridded(scores: np.ndarray, grid: Shape) -> np.ndarray:
@@ -145,6 +152,10 @@ def _load(model: str, threads: int) -> Any:
         raise InputError(
             f"{model} cannot be loaded: set model to an ONNX file. ({_one_line(error)})"
         ) from error
+
+
+def _in_proportion(grid: Shape, shape: Shape) -> bool:
+    return abs(grid[1] * shape[0] - grid[0] * shape[1]) <= max(shape)  # to within one cell
 
 
 def _scaled(shape: Shape, scale: float) -> Shape:

@@ -80,6 +80,17 @@ def test_150_classes_are_unstretched(tmp_path):
     np.testing.assert_array_equal(scores[..., 147:], scores[..., :3])
 
 
+def test_the_classes_axis_of_small_and_transposed_outputs(tmp_path):
+    repeat = onnx.helper.make_node("Concat", ["image"] * 4, ["scores"], axis=1)
+    model = write_model(tmp_path, [repeat], (1, 3, "h", "w"))
+    for rows, columns in ((16, 24), (12, 12)):  # either axis could hold the 12 classes
+        scores = segmenter(model)(IMAGE[:rows, :columns])
+        np.testing.assert_allclose(scores[..., :3], RGB[:rows, :columns], atol=1e-6)
+    transpose = onnx.helper.make_node("Transpose", ["image"], ["scores"], perm=[0, 2, 3, 1])
+    scores = segmenter(write_model(tmp_path, [transpose], (1, 3, "h", "w")))(IMAGE)
+    np.testing.assert_allclose(scores, RGB, atol=1e-6)
+
+
 def test_minus_infinity_does_not_become_nan(tmp_path):
     logarithm = onnx.helper.make_node("Log", ["image"], ["scores"])
     scores = segmenter(write_model(tmp_path, [logarithm], (1, 3, 40, 40)))(red_quarter())
