@@ -60,7 +60,9 @@ class BagFeed:
         try:
             from temporal_smoothing.recordings.bag import Bag
         except ImportError as error:
-            raise InputError(f"Playing a bag needs rosbags ({error}): pip install it.") from None
+            raise InputError(
+                f"Playing a bag needs {error.name}: pip install rosbags zstandard lz4."
+            ) from None
 
         self._bag = Bag(path)
         # ROS 1 bags may hold names without the slash, and so may what the user types.

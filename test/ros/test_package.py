@@ -1,0 +1,50 @@
+"""What colcon installs, and the manual's tables."""
+
+import re
+import subprocess
+from configparser import ConfigParser
+from dataclasses import fields
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from temporal_smoothing.ros.classifier_settings import ClassifierSettings
+from temporal_smoothing.ros.player_node import PlayerSettings
+from temporal_smoothing.segmenter_settings import SegmenterSettings
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_pip_and_colcon_build_the_same_version():
+    setup = ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    manifest = ElementTree.parse(ROOT / "package.xml")
+    assert manifest.findtext("version") == setup["metadata"]["version"]
+
+
+@pytest.mark.parametrize("executable", ["smoother", "classifier", "player"])
+def test_colcon_installs_each_executable(ros_domain, executable):
+    pytest.importorskip("temporal_smoothing.msg", reason="needs a sourced colcon build")
+    from ament_index_python import get_package_prefix
+
+    path = Path(get_package_prefix("temporal_smoothing"), "lib/temporal_smoothing", executable)
+    refused = {"smoother": "sigma:=0", "classifier": "mean:=red", "player": "speed:=0"}[executable]
+    node = subprocess.run([path, "--ros-args", "-p", refused], capture_output=True, text=True)
+    assert node.returncode == 2
+    assert f"{refused.partition(':')[0]} cannot be" in node.stderr
+
+
+@pytest.mark.parametrize(
+    ("node", "groups"),
+    [("classifier", [SegmenterSettings, ClassifierSettings]), ("player", [PlayerSettings])],
+)
+def test_the_manual_lists_each_parameter_with_its_default(node, groups):
+    section = (
+        (ROOT / "docs/launch.md").read_text().split(f"## The {node} node")[1].split("\n## ")[0]
+    )
+    rows = re.findall(r"^\| `(\w+)` \| `(.*?)` \|", section.split("| parameter |")[1], re.MULTILINE)
+    documented = {name: yaml.safe_load(default) for name, default in rows}
+    declared = {each.name: each.default for group in groups for each in fields(group)}
+    assert documented == {k: list(v) if isinstance(v, tuple) else v for k, v in declared.items()}
