@@ -68,10 +68,9 @@ class Comparison:
 
         before, after = figures[PER_FRAME], figures[method]
         if reference.truth is not None:
-            top = unsmoothed.probabilities.max(axis=2)
+            top = unsmoothed.confidence  # which is the classifier's top probability
             for name, result in results.items():
-                confidence = top if name == PER_FRAME else result.confidence
-                self.cards[name].rank(result.labels, reference.truth, confidence, top)
+                self.cards[name].rank(result.labels, reference.truth, result.confidence, top)
             for examples in (self.best, self.worst):
                 gain = after["accuracy"] - before["accuracy"]
                 examples.offer(gain, shot, reference, smoothed.labels)

@@ -48,8 +48,8 @@ def test_the_figures_are_those_of_a_plain_count(reports):
     for index, (image, truth) in enumerate(sliding(24)):
         scores = noisy_scores(truth, 1.5, index)
         result = smoother.update(image, scores, stamp=index / 15)
-        frames.append((truth, scores.argmax(axis=2), result.labels))
-    truth, before, after = np.stack(frames, axis=1)
+        frames.append((truth, scores.argmax(axis=2), result.labels, scores.max(axis=2)))
+    truth, before, after, top = np.stack(frames, axis=1)
 
     for name, labels in (("per-frame", before), ("adaptive", after)):
         iou = [(labels == truth)[(labels == k) | (truth == k)].mean() for k in range(3)]
@@ -64,7 +64,10 @@ def test_the_figures_are_those_of_a_plain_count(reports):
 
     base = methods.pop("per-frame")
     assert base["delay_ms"] == base["changed"] == 0
-    assert base["confidence_auc"] == base["top_probability_auc"] > 0.6
+    assert base["confidence_auc"] == base["top_probability_auc"]
+    wrong = np.sort(top[before != truth])
+    in_order = np.searchsorted(wrong, top[before == truth]).mean() / len(wrong)
+    assert base["confidence_auc"] == pytest.approx(in_order, abs=1e-3)
     for figures in methods.values():
         assert figures["flicker"] < base["flicker"]
         assert figures["steady_flicker"] < base["steady_flicker"]
