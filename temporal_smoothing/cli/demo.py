@@ -65,9 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
         safe_output(video, **protected) as new_video,
     ):
         figures = _film(demo, new_video)
-        # JSON has no NaN, which is the flicker of a single frame.
-        flicker = {name: value for name, value in figures["flicker"].items() if value >= 0}
-        figures |= {"flicker": flicker, "video_sha256": _digest(new_video)}
+        figures["video_sha256"] = _digest(new_video)
         new_summary.write_text(json.dumps(figures, indent=2) + "\n")
     print(_described(figures), f"Wrote {video}", sep="\n")
 
@@ -98,6 +96,7 @@ def _film(demo: "Demo", path: Path) -> dict[str, Any]:
     from temporal_smoothing.ros.demo import running
     from temporal_smoothing.segmenter import Segmenter
     from temporal_smoothing.smoother import Smoother
+    from temporal_smoothing.synthetic import CLASSIFIER, Drive
 
     rate, frame_count, image = _preview(demo)
     smoother, segment = Smoother(**asdict(demo.smoother)), Segmenter(demo.segmenter)
@@ -105,7 +104,10 @@ def _film(demo: "Demo", path: Path) -> dict[str, Any]:
     _ = smoother.unsmoothed(image, segment(image)).labels
 
     report("Starting the nodes. After an install they compile first, which takes about a minute.")
-    film = Film(smoother, real_time=bool(demo.slow_classifier))
+    truth = (
+        Drive(rate=rate) if not demo.source and demo.segmenter.model == str(CLASSIFIER) else None
+    )
+    film = Film(smoother, bool(demo.slow_classifier), truth)
     with running(demo) as recorder:
         film.write(track(recorder.outcomes(), "Playing", frame_count), path, rate)
     if not film.frames:
@@ -116,7 +118,9 @@ def _film(demo: "Demo", path: Path) -> dict[str, Any]:
             "classified": recorder.frames_classified,
             "in the video": film.frames,
         },
-        "flicker": film.flicker,
+        # A single frame's flicker is NaN, which JSON lacks.
+        "flicker": {name: value for name, value in film.flicker.items() if not math.isnan(value)},
+        "miou": film.miou,
         "milliseconds": recorder.milliseconds(),
     }
 
@@ -143,9 +147,11 @@ def _described(figures: dict[str, Any]) -> str:
 
     before, after = figures["flicker"].values() or (0, 0)
     ratio = f" (x{after / before:.2f})" if before else ""
+    accuracy = f"mIoU:          {listed('miou', '{:.2f}')}\n" if figures["miou"] else ""
     return (
         f"Frames:        {listed('frames', '{}')}\n"
         f"Flicker:       {listed('flicker', '{:.2f}%') or 'too few frames to tell'}{ratio}\n"
+        f"{accuracy}"
         f"Time a frame:  {listed('milliseconds', '{:.1f} ms')} (medians, transport included)"
     )
 
