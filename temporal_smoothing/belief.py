@@ -1,6 +1,6 @@
 """What a filter takes and gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -33,6 +33,21 @@ class Belief:
     trust: np.ndarray  # float32 0..1, on any grid; 0 where nothing is known
     labels: np.ndarray | None = None  # as in Evidence, where the filter has them anyway
     memory: Any = None  # whatever else the filter needs at the next frame
+
+    @classmethod
+    def of(cls, evidence: Evidence, memory: Any = None) -> "Belief":
+        """From the evidence alone."""
+        trust = evidence.known.astype(np.float32)
+        return cls(evidence.probabilities.copy(), trust, evidence.labels, memory)
+
+    def widened(self, classes: int) -> "Belief":
+        """With zeros for the classes that a stream of labels has only now begun to show."""
+        missing = classes - self.probabilities.shape[2]
+        if not missing:
+            return self
+        return replace(
+            self, probabilities=np.pad(self.probabilities, ((0, 0), (0, 0), (0, missing)))
+        )
 
 
 @dataclass(frozen=True)

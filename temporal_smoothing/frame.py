@@ -34,6 +34,11 @@ class Frame:
     def shape(self) -> Shape:
         return self.image.shape[0], self.image.shape[1]
 
+    @property
+    def nbytes(self) -> int:
+        """With the pyramid and the motion, which together take under three times `small`."""
+        return self.image.nbytes + 4 * self.small.nbytes
+
     @cached_property
     def exposure(self) -> tuple[float, float]:
         """The mean and the deviation of the grey levels."""

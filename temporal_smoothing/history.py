@@ -7,6 +7,7 @@ from temporal_smoothing.errors import InputError
 from temporal_smoothing.frame import Frame
 from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES
 from temporal_smoothing.motion import Motion
+from temporal_smoothing.scores import Form
 
 SAME_STAMP = 1e-3  # seconds; classifiers round their stamps
 
@@ -17,6 +18,7 @@ class Anchor:
 
     frame: Frame
     belief: Belief
+    form: Form
 
 
 @dataclass(frozen=True)
@@ -45,21 +47,28 @@ class History:
     def starting_at(cls, frame: Frame) -> "History":
         return cls(frame, (Step(frame, None),))
 
+    def is_continued_by(self, frame: Frame, max_age: float) -> bool:
+        gap = frame.stamp - self.newest.stamp
+        return frame.shape == self.newest.shape and SAME_STAMP <= gap <= max_age
+
     def extended(self, frame: Frame, motion: Motion | None, max_age: float) -> "History":
         """With one more frame; `motion` is None after a cut."""
-        history = replace(self, newest=frame, steps=(*self.steps, Step(frame, motion)))
+        steps = (*self.steps, Step(frame, motion))
         if motion and self.anchor and frame.stamp - self.anchor.frame.stamp <= max_age:
-            history = replace(history, to_anchor=_chain(motion, self.to_anchor))
+            history = replace(
+                self, newest=frame, steps=steps, to_anchor=_chain(motion, self.to_anchor)
+            )
         else:
-            history = replace(history, anchor=None, to_anchor=None, forgotten=None)
-        room = min(MAX_HISTORY_FRAMES, max(MAX_HISTORY_BYTES // frame.image.nbytes, 1))
+            history = History(frame, steps)
+        room = min(MAX_HISTORY_FRAMES, max(MAX_HISTORY_BYTES // frame.nbytes, 1))
         while len(history.steps) > room or frame.stamp - history.steps[0].frame.stamp > max_age:
             history = history._without_oldest_step()
         return history
 
-    def waiting(self, stamp: float) -> int | None:
-        """The index of the step with this stamp; None if newer evidence has replaced its scores."""
-        if self.anchor and stamp <= self.anchor.frame.stamp + SAME_STAMP:
+    def waiting(self, stamp: float, max_age: float) -> int | None:
+        """The index of the step with this stamp; None if its scores can no longer tell us anything."""
+        recent = self.newest.stamp - stamp <= max_age + SAME_STAMP
+        if self.anchor and recent and stamp - self.anchor.frame.stamp < SAME_STAMP:
             return None
         gaps = [abs(step.frame.stamp - stamp) for step in self.steps]
         if not gaps or min(gaps) > SAME_STAMP:
@@ -70,23 +79,24 @@ class History:
                 "stamp, and raise max_age if they come later than that."
             )
         index = gaps.index(min(gaps))
-        after_cut = any(step.motion is None for step in self.steps[index + 1 :])
-        return None if after_cut else index
+        cut_since = any(step.motion is None for step in self.steps[index + 1 :])
+        return None if cut_since else index
 
-    def past(self, index: int) -> Past | None:
-        """The anchor as seen from a waiting step."""
-        if self.anchor is None:
+    def past(self, index: int, form: Form) -> Past | None:
+        """The anchor as seen from a waiting step, if scores of this form can be fused with it."""
+        if self.anchor is None or not form.continues(self.anchor.form):
             return None
         if index == len(self.steps) - 1:
             motion = self.to_anchor
         else:
             motion = _through(self.steps[: index + 1], self.forgotten)
         assert motion is not None
-        return Past(self.anchor.frame, self.anchor.belief, motion)
+        return Past(self.anchor.frame, self.anchor.belief.widened(len(form.ids)), motion)
 
-    def anchored(self, index: int, belief: Belief) -> "History":
+    def anchored(self, index: int, belief: Belief, form: Form) -> "History":
         later = self.steps[index + 1 :]
-        return History(self.newest, later, Anchor(self.steps[index].frame, belief), _through(later))
+        anchor = Anchor(self.steps[index].frame, belief, form)
+        return History(self.newest, later, anchor, _through(later))
 
     def _without_oldest_step(self) -> "History":
         forgotten = _through(self.steps[:1], self.forgotten) if self.anchor else None

@@ -23,12 +23,6 @@ class Placement:
     @classmethod
     def of(cls, grid: Shape, image: Shape, fit: str, region: Region | None) -> "Placement":
         left, top, width, height = region or _fitted_region(grid, image, fit)
-        overlaps = -width < left < image[1] and -height < top < image[0]
-        if not (overlaps and min(width, height) >= 1 and isfinite(width + height)):
-            raise InputError(
-                f"The scores' region {region} misses the {image[1]}x{image[0]} image: "
-                "give left, top, width and height in the image's pixels."
-            )
         down, across = grid[0] / height, grid[1] / width
         covering = max(round(image[0] * down), 1), max(round(image[1] * across), 1)
         check_size("image at the scores' resolution", *covering)
@@ -39,6 +33,20 @@ class Placement:
 
     def to_own(self, array: np.ndarray, padding: float) -> np.ndarray:
         return _pasted(array, (-self.offset[0], -self.offset[1]), self.own, padding)
+
+
+def covered_shape(region: Region | None, image: Shape) -> tuple[float, float]:
+    """The height and width of what the scores show."""
+    if region is None:
+        return image
+    left, top, width, height = region
+    overlaps = -width < left < image[1] and -height < top < image[0]
+    if not (overlaps and min(width, height) >= 1 and isfinite(width + height)):
+        raise InputError(
+            f"The scores' region {region} misses the {image[1]}x{image[0]} image: "
+            "give left, top, width and height in the image's pixels."
+        )
+    return height, width
 
 
 def classes_last(values: np.ndarray, covered: tuple[float, float], classes: int) -> np.ndarray:

@@ -15,6 +15,7 @@ from temporal_smoothing.motion import Motion
 from temporal_smoothing.probabilities import labels_of
 from temporal_smoothing.resample import read_only, resized
 from temporal_smoothing.scores import Form
+from temporal_smoothing.settings import Settings
 from temporal_smoothing.upsample import upsampled_labels
 from temporal_smoothing.warp import Warp
 
@@ -25,15 +26,14 @@ class Carry:
 
     motion: Motion
     age: float
-    max_age: float
-    kappa: float
+    settings: Settings
 
     def __call__(self, belief: Belief, workers: Workers) -> Belief:
         rows, columns = belief.probabilities.shape[:2]
         probabilities = Warp.of(self.motion, (rows, columns))(belief.probabilities, workers)
         # Where flow fails its check the pixel was probably hidden, and its label is a guess.
-        tracked = 1 / (1 + np.minimum(self.motion.round_trip / self.kappa, 2) ** 2)
-        freshness = max(1 - self.age / self.max_age, 1 / 255)
+        tracked = 1 / (1 + np.minimum(self.motion.round_trip / self.settings.kappa, 2) ** 2)
+        freshness = max(1 - self.age / self.settings.max_age, 1 / 255)
         fading = cv2.resize(tracked * np.float32(freshness), belief.trust.shape[::-1])
         return Belief(probabilities, self.motion.warped(belief.trust) * fading)
 

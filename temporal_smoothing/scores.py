@@ -1,6 +1,6 @@
 """Every form of classifier output, turned into one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from temporal_smoothing.distributions import NO_EVIDENCE
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.frame import Shape
 from temporal_smoothing.label_images import from_labels
-from temporal_smoothing.layout import Placement, Region, classes_last
+from temporal_smoothing.layout import Placement, Region, classes_last, covered_shape
 from temporal_smoothing.limits import check_scores_size
 from temporal_smoothing.probabilities import from_logits, from_probabilities
 from temporal_smoothing.score_kinds import guess_kind
@@ -44,6 +44,10 @@ class Form:
         placement = Placement(image, image, (0, 0))
         return cls((0, ""), "auto", False, placement, classes, tuple(range(classes)), 0.0)
 
+    def afresh(self) -> "Form":
+        """For a new scene, which has shown no ids yet."""
+        return replace(self, ids=())
+
     def continues(self, earlier: "Form") -> bool:
         """Whether history made from the earlier scores can be fused with these."""
         alike = (self.kind, self.placement) == (earlier.kind, earlier.placement)
@@ -59,7 +63,7 @@ class ScoreReader:
 
     def read(self, scores: Any, image: Shape, earlier: Form | None) -> tuple[Evidence, Form]:
         scores = scores if isinstance(scores, Scores) else Scores(scores)
-        covered = (scores.region[3], scores.region[2]) if scores.region else image
+        covered = covered_shape(scores.region, image)
         values = classes_last(_checked_array(scores.values), covered, self.classes)
         rows, columns, channels = values.shape
         check_scores_size((rows, columns), channels)
@@ -78,7 +82,9 @@ class ScoreReader:
             )
             ids = tuple(range(evidence.probabilities.shape[2]))
         check_scores_size(placement.covering, len(ids))
-        classes = max(self.classes, max(ids) + 1)
+        classes = max(
+            self.classes, max(ids) + 1, earlier.classes if earlier and kind == "labels" else 0
+        )
         form = Form(source, kind, settled, placement, classes, ids, evidence.blank)
         return _covering(evidence, placement), form
 

@@ -86,9 +86,7 @@ def _gate_grid(scores: Shape, frame: Frame) -> Shape:
 
 def _fresh_belief(evidence: Evidence, grid: Shape) -> Belief:
     streaks = Streaks(evidence.labels, np.zeros(evidence.labels.shape, np.float32))
-    memory = Memory(streaks, np.zeros((*grid, 2), np.float32))
-    trust = evidence.known.astype(np.float32)
-    return Belief(evidence.probabilities.copy(), trust, evidence.labels, memory)
+    return Belief.of(evidence, Memory(streaks, np.zeros((*grid, 2), np.float32)))
 
 
 def _fill_other_cues(

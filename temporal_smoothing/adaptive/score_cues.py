@@ -23,7 +23,7 @@ SCORE_CUES = (
     "area_of_held",
 )
 
-_FAR = 3  # cells
+FAR = 3  # cells
 
 
 def fill_score_cues(new: np.ndarray, old: np.ndarray, cues: np.ndarray) -> None:
@@ -65,8 +65,8 @@ def _of_label(new: np.ndarray, old: np.ndarray, y: int, x: int, label: int) -> t
         _probability(old, y, x, label),
         _support(new, y, x, label, 1),
         _support(old, y, x, label, 1),
-        _support(new, y, x, label, _FAR),
-        _support(old, y, x, label, _FAR),
+        _support(new, y, x, label, FAR),
+        _support(old, y, x, label, FAR),
     )
 
 

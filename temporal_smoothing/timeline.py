@@ -1,0 +1,49 @@
+"""Which history a frame continues, whatever its stamp does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from temporal_smoothing.frame import Frame
+from temporal_smoothing.history import SAME_STAMP, History
+from temporal_smoothing.motion import Motion
+
+UNSTAMPED_PERIOD = 1 / 15  # seconds taken to lie between frames that have no stamps
+
+Link = Callable[[Frame, Frame], Motion | None]  # from a frame to an earlier one; None at a cut
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The current history, and for one frame the history that a jump interrupted."""
+
+    history: History | None = None
+    interrupted: History | None = None
+    given_stamp: float | None = None  # the newest frame's, as it came
+
+    def advanced(self, image: np.ndarray, stamp: float, max_age: float, link: Link) -> "Timeline":
+        """With this frame as the newest. A repeated stamp is the same frame, and changes nothing."""
+        current, time = self.history, stamp
+        if current and stamp == 0 == self.given_stamp:
+            time = current.newest.stamp + UNSTAMPED_PERIOD
+        elif current and self._is_newest(stamp) and current.newest.shape == image.shape[:2]:
+            return self
+        frame = Frame.of(image, time)
+
+        # One stray stamp must not cost the history, so the interrupted one is asked first.
+        for history in (self.interrupted, current):
+            if history and history.is_continued_by(frame, max_age):
+                extended = history.extended(frame, link(frame, history.newest), max_age)
+                return Timeline(extended, None, stamp)
+        return Timeline(History.starting_at(frame), current, stamp)
+
+    def time_of(self, stamp: float) -> float:
+        """A stamp on the history's clock, which is a made-up one for unstamped frames."""
+        return self.history.newest.stamp if self.history and self._is_newest(stamp) else stamp
+
+    def with_history(self, history: History) -> "Timeline":
+        return replace(self, history=history)
+
+    def _is_newest(self, stamp: float) -> bool:
+        return self.given_stamp is not None and abs(stamp - self.given_stamp) < SAME_STAMP
