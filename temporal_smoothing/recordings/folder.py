@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import check_size
-from temporal_smoothing.limits import MAX_PIXELS
+from temporal_smoothing.limits import MAX_PIXELS, check_size
 from temporal_smoothing.messages.contrast import ContrastWindow
 from temporal_smoothing.recordings.recording import Recording, Shot
 

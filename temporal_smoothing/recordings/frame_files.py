@@ -8,8 +8,7 @@ import numpy as np
 from PIL import Image
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import check_size
-from temporal_smoothing.limits import MAX_SCORES
+from temporal_smoothing.limits import MAX_SCORES, check_size
 from temporal_smoothing.recordings.folder import files_by_stem
 from temporal_smoothing.recordings.recording import Recording
 

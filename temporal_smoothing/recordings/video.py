@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import check_size
+from temporal_smoothing.limits import check_size
 from temporal_smoothing.recordings.recording import Recording, Shot, numbered
 
 VIDEO_SUFFIXES = (

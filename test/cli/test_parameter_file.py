@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from temporal_smoothing import InputError
 from temporal_smoothing.cli.parameter_file import read_parameters
+from temporal_smoothing.settings import Settings
 
 PLAIN = "/**:\n  ros__parameters:\n    sigma: 5e-1\n    c: 1\n    classes: [road, 'no']\n"
 TWO_CAMERAS = """
@@ -74,3 +77,10 @@ def test_another_nodes_shared_parameter_is_reported(read, caplog):
 def test_refusals_are_one_line_that_names_the_file(read, text, complaint):
     with pytest.raises(InputError, match=rf"^[^\n]*a\.yaml[^\n]*{complaint}[^\n]*$"):
         read(text)
+
+
+def test_the_shipped_file_gives_the_defaults():
+    given = read_parameters(Path(__file__).parents[2] / "config" / "smoother.yaml")
+    defaults = {**vars(Settings()), "classes": given.get("classes")}  # empty, in any spelling
+    assert not defaults["classes"]
+    assert {name: given.get(name) for name in defaults} == defaults
