@@ -17,6 +17,9 @@ test: lint
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.venv/boundscheck \
 		$(BIN)/pytest test/test_*.py test/paper test/adaptive
 
+picture: $(INSTALLED)
+	$(BIN)/python docs/before_after.py docs/before_after.jpg
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
