@@ -1,6 +1,7 @@
 """The short run of frames that late scores need."""
 
 from dataclasses import dataclass, replace
+from math import inf
 
 from temporal_smoothing.belief import Belief, Past
 from temporal_smoothing.errors import InputError
@@ -39,6 +40,7 @@ class History:
 
     newest: Frame
     steps: tuple[Step, ...]
+    fused_until: float = -inf  # the last anchor's stamp, which outlasts the anchor
     anchor: Anchor | None = None
     to_anchor: Motion | None = None  # from the newest frame; None if that is the anchor's
     forgotten: Motion | None = None  # to the anchor from the last step that the bounds pushed out
@@ -59,7 +61,7 @@ class History:
                 self, newest=frame, steps=steps, to_anchor=_chain(motion, self.to_anchor)
             )
         else:
-            history = History(frame, steps)
+            history = History(frame, steps, self.fused_until)
         room = min(MAX_HISTORY_FRAMES, max(MAX_HISTORY_BYTES // frame.nbytes, 1))
         while len(history.steps) > room or frame.stamp - history.steps[0].frame.stamp > max_age:
             history = history._without_oldest_step()
@@ -68,7 +70,7 @@ class History:
     def waiting(self, stamp: float, max_age: float) -> int | None:
         """The index of the step with this stamp; None if its scores can no longer tell us anything."""
         recent = self.newest.stamp - stamp <= max_age + SAME_STAMP
-        if self.anchor and recent and stamp - self.anchor.frame.stamp < SAME_STAMP:
+        if recent and stamp - self.fused_until < SAME_STAMP:
             return None
         gaps = [abs(step.frame.stamp - stamp) for step in self.steps]
         if not gaps or min(gaps) > SAME_STAMP:
@@ -96,7 +98,7 @@ class History:
     def anchored(self, index: int, belief: Belief, form: Form) -> "History":
         later = self.steps[index + 1 :]
         anchor = Anchor(self.steps[index].frame, belief, form)
-        return History(self.newest, later, anchor, _through(later))
+        return History(self.newest, later, anchor.frame.stamp, anchor, _through(later))
 
     def _without_oldest_step(self) -> "History":
         forgotten = _through(self.steps[:1], self.forgotten) if self.anchor else None

@@ -29,7 +29,7 @@ class Motion:
         unchecked = np.zeros((rows, columns), np.float32)
         there, back = (cls(_scaled(f, *cell), unchecked, image_shape) for f in (backward, forward))
         loop = there.then(back)
-        gap = cv2.magnitude(*cv2.split(loop.flow))
+        gap = lengths(loop.flow)
         return cls(there.flow, np.maximum(gap, loop.round_trip), image_shape)
 
     def then(self, earlier: "Motion") -> "Motion":
@@ -48,6 +48,11 @@ class Motion:
         shape = earlier.shape[0], earlier.shape[1]
         at = self.offsets(shape) + _cells(shape)
         return cv2.remap(earlier, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def lengths(flow: np.ndarray) -> np.ndarray:
+    # Not cv2.magnitude, whose rounding depends on where the arrays lie in memory.
+    return np.sqrt(flow[..., 0] ** 2 + flow[..., 1] ** 2)
 
 
 def _scaled(flow: np.ndarray, across: float, down: float) -> np.ndarray:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.adaptive.streaks import Streaks
-from temporal_smoothing.compute import Workers, kernel, lean_kernel
+from temporal_smoothing.compute import Workers, inlined, kernel, lean_kernel
 from temporal_smoothing.distributions import likeliest, make_legal
 from temporal_smoothing.lane_math import WIDTH, filled, first, floats_at, larger
 from temporal_smoothing.lanes import store_within, where
@@ -21,6 +21,7 @@ class Plan(NamedTuple):
     keep: np.ndarray  # history's share
     shifts: np.ndarray  # what the neighbours add to each class
     shift_sizes: np.ndarray
+    areas: np.ndarray  # of each class in the whole frame, and last of "none of these"
 
 
 def blend(
@@ -38,7 +39,7 @@ def blend(
         large if large.shape == new.shape[:2] else cv2.dilate(large, np.ones((2, 2)), anchor=(0, 0))
     )
     labels = np.empty(new.shape[:2], np.uint16)
-    cells = plan.keep, plan.shifts, shifted
+    cells = plan.keep, plan.shifts, shifted, plan.areas
     workers.in_bands(_blend_rows, len(new), new, *cells, *streaks, deadline, old, labels)
     return labels
 
@@ -51,6 +52,7 @@ def _blend_rows(
     keep: np.ndarray,
     shifts: np.ndarray,
     shifted: np.ndarray,
+    areas: np.ndarray,
     said: np.ndarray,
     seconds: np.ndarray,
     deadline: float,
@@ -58,13 +60,14 @@ def _blend_rows(
     labels: np.ndarray,
 ) -> None:
     columns = spans(new.shape[1], keep.shape[1])
+    cell = max(round(new.shape[1] / keep.shape[1]), 1)
     keep_row, shift_row = np.empty_like(keep[0]), np.empty(shifts[0].size, np.float32)
     for y in range(top, bottom):
         resize_between_rows(keep, y, len(new), keep_row)
         above = resize_between_rows(shifts, y, len(new), shift_row)
         new_row, row = new[y].reshape(-1), fused[y].reshape(-1)
         _blend_row(new_row, row.copy(), keep_row, shift_row, shifted[above], *columns, row)
-        _label_row(new_row, said[y], seconds[y], deadline, row, labels[y])
+        _label_row(new_row, said, y, seconds[y], deadline, areas, cell, row, labels[y])
 
 
 @lean_kernel
@@ -103,17 +106,44 @@ def _blend_row(
 def _label_row(
     new: np.ndarray,
     said: np.ndarray,
+    y: int,
     seconds: np.ndarray,
     deadline: float,
+    areas: np.ndarray,
+    cell: int,
     fused: np.ndarray,
     labels: np.ndarray,
 ) -> None:
-    """Where the classifier has insisted for long enough, its scores replace the blend."""
-    classes = len(new) // len(said)
-    for x in range(len(said)):
-        label = likeliest(fused, x * classes, classes, said[x])
-        if label != said[x] and seconds[x] >= deadline:
-            label = said[x]
-            for at in range(x * classes, (x + 1) * classes):
-                fused[at] = new[at]
+    """Where the classifier has insisted for long enough, its scores replace the blend.
+
+    All that the blend may then still do is let a rarer class keep the rim of a commoner one.
+    """
+    classes = len(new) // len(labels)
+    for x in range(len(labels)):
+        proposed = said[y, x]
+        label = likeliest(fused, x * classes, classes, proposed)
+        if label != proposed and seconds[x] >= deadline:
+            rarer = areas[min(label, classes)] < areas[min(proposed, classes)]
+            if not (rarer and _is_rim(said, y, x, label, cell)):
+                label = proposed
+                for at in range(x * classes, (x + 1) * classes):
+                    fused[at] = new[at]
         labels[x] = label
+
+
+@lean_kernel
+def _is_rim(said: np.ndarray, y: int, x: int, other: int, cell: int) -> bool:
+    """Whether `other` is said one cell to a side, and this label for two cells the opposite way."""
+    for down, across in ((0, cell), (0, -cell), (cell, 0), (-cell, 0)):
+        if (
+            _said_at(said, y + down, x + across) == other
+            and _said_at(said, y - down, x - across) == said[y, x]
+            and _said_at(said, y - 2 * down, x - 2 * across) == said[y, x]
+        ):
+            return True
+    return False
+
+
+@inlined
+def _said_at(said: np.ndarray, y: int, x: int) -> int:
+    return said[min(max(y, 0), said.shape[0] - 1), min(max(x, 0), said.shape[1] - 1)]

@@ -10,7 +10,7 @@ from temporal_smoothing.adaptive.blend import Plan, blend
 from temporal_smoothing.adaptive.gate import CUES, Decision, shipped_gate
 from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, fill_image_cues
 from temporal_smoothing.adaptive.neighbours import neighbour_shifts
-from temporal_smoothing.adaptive.score_cues import fill_score_cues
+from temporal_smoothing.adaptive.score_cues import areas_of, fill_score_cues
 from temporal_smoothing.adaptive.streaks import PATIENCE, Streaks, deadline
 from temporal_smoothing.belief import Belief, Evidence, Past
 from temporal_smoothing.compute import Workers
@@ -47,7 +47,7 @@ class AdaptiveFilter:
 
         new, old = (read_only(resized(array, grid, workers)) for array in (scores, history))
         cues = np.empty((len(CUES), *grid), np.float32)
-        colours, _ = workers.together(
+        colours, areas = workers.together(
             lambda: fill_image_cues(frame, past.frame, past.motion, cues[: len(IMAGE_CUES)]),
             lambda: _fill_other_cues(new, old, streaks, past, warp.coarse, cues),
         )
@@ -55,7 +55,7 @@ class AdaptiveFilter:
         keep = self._share_of_history(decision, past, elapsed)
         pace = min(elapsed * FULL_PULL_RATE, 1)
         pulls = decision.pull * pace, decision.pull_of_alike * pace
-        plan = Plan(keep, *neighbour_shifts(new, old, keep, colours, *pulls, workers))
+        plan = Plan(keep, *neighbour_shifts(new, old, keep, colours, *pulls, workers), areas)
 
         has_gaps = gaps.has_gaps(evidence, past)
         fused = history.copy() if has_gaps else history
@@ -91,11 +91,14 @@ def _fresh_belief(evidence: Evidence, grid: Shape) -> Belief:
 
 def _fill_other_cues(
     new: np.ndarray, old: np.ndarray, streaks: Streaks, past: Past, coarse: bool, cues: np.ndarray
-) -> None:
-    fill_score_cues(new, old, cues[len(IMAGE_CUES) :])
+) -> np.ndarray:
+    """Fill the planes after the image's, and return the classes' areas."""
+    areas = areas_of(new)
+    fill_score_cues(new, old, areas, cues[len(IMAGE_CUES) :])
     streak, unsteadiness, coarseness, *notes = cues[CUES.index("streak") :]
     seconds = cv2.resize(streaks.seconds, streak.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     np.minimum(seconds / np.float32(PATIENCE), 1, out=streak)
     unsteadiness[:] = 2 * np.sqrt(1 - cv2.countNonZero(seconds) / seconds.size)
     coarseness[:] = coarse
     cv2.split(past.motion.warped(past.belief.memory.notes), notes)
+    return areas

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.frame import Frame, Shape
-from temporal_smoothing.motion import Motion
+from temporal_smoothing.motion import Motion, lengths
 
 IMAGE_CUES = (
     "detail_change",
@@ -39,10 +39,10 @@ def fill_image_cues(frame: Frame, earlier: Frame, motion: Motion, cues: np.ndarr
     sharpness = cv2.norm(now[1::4], now[::4], cv2.NORM_L1) / now[::4].size
 
     flow, shrink = motion.flow, frame.small.shape[1] / frame.shape[1]
-    lengths = (
+    distances = (
         np.minimum(motion.round_trip, _PIXELS / shrink),
-        cv2.magnitude(*cv2.split(flow)) / 2,
-        cv2.magnitude(*cv2.split(cv2.morphologyEx(flow, cv2.MORPH_GRADIENT, _NEAR))),
+        lengths(flow) / 2,
+        lengths(cv2.morphologyEx(flow, cv2.MORPH_GRADIENT, _NEAR)),
     )
     levels = (
         detail,
@@ -54,7 +54,7 @@ def fill_image_cues(frame: Frame, earlier: Frame, motion: Motion, cues: np.ndarr
     )
     cues[:6] = levels
     cues[6:9] = [
-        _on(grid, np.minimum(length * shrink / _PIXELS, 4) * _LEVELS) for length in lengths
+        _on(grid, np.minimum(length * shrink / _PIXELS, 4) * _LEVELS) for length in distances
     ]
     cues[9], cues[10] = _median(detail[::4, ::4]), sharpness
     cues *= 1 / _LEVELS

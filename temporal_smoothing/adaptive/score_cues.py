@@ -26,12 +26,7 @@ SCORE_CUES = (
 FAR = 3  # cells
 
 
-def fill_score_cues(new: np.ndarray, old: np.ndarray, cues: np.ndarray) -> None:
-    """Fill the first planes of `cues` from the new probabilities and the warped history."""
-    _fill_cues(new, old, _areas_of(new), cues)
-
-
-def _areas_of(probabilities: np.ndarray) -> np.ndarray:
+def areas_of(probabilities: np.ndarray) -> np.ndarray:
     """Each class's share of the frame as a cue, and last that of "none of these"."""
     sample = probabilities[::2, ::2].reshape(-1, probabilities.shape[2])
     shares = np.einsum("ij->j", sample) / np.float32(len(sample))
@@ -40,7 +35,8 @@ def _areas_of(probabilities: np.ndarray) -> np.ndarray:
 
 
 @lean_kernel
-def _fill_cues(new: np.ndarray, old: np.ndarray, areas: np.ndarray, cues: np.ndarray) -> None:
+def fill_score_cues(new: np.ndarray, old: np.ndarray, areas: np.ndarray, cues: np.ndarray) -> None:
+    """Fill the first planes of `cues` from the new probabilities and the warped history."""
     rows, columns, classes = new.shape
     proposed = held = 0
     for y in range(rows):

@@ -94,7 +94,8 @@ class Twin(nn.Module):
         shift = shift * (elapsed * FULL_PULL_RATE).clamp(max=1) / len(_RING)
         fused = _legal(torch.lerp(scores, history, resize(keep, shape)) + resize(shift, shape))
         due = (streaks > 0) & (streaks + elapsed / 2 > PATIENCE - 1e-4)
-        fused = torch.where(due & (top(fused) != said), scores, fused)
+        spared = _is_rim_of_rarer(top(fused), top(scores), sight.areas, shape[0] // grid[0])
+        fused = torch.where(due & (top(fused) != said) & ~spared, scores, fused)
         return State(fused, said, streaks, decision.notes, decision.trust)
 
     def _decide(self, cues: Tensor) -> Decision:
@@ -147,6 +148,13 @@ def extended_streaks(
 ) -> Tensor:
     moved = (sample(before, at, "nearest") == said) * (sample(streaks, at, "nearest") + elapsed)
     return torch.maximum(moved, (before == said) * (streaks + elapsed))
+
+
+def _is_rim_of_rarer(labels: Tensor, said: Tensor, areas: Tensor, cell: int) -> Tensor:
+    near, far = (torch.stack(_shifted(said.byte(), _CROSS, reach)) for reach in (cell, 2 * cell))
+    inside = ((near == said) & (far == said))[[1, 0, 3, 2]]  # the opposite way
+    areas = areas.expand(-1, -1, *said.shape[2:])
+    return ((near == labels) & inside).any(0) & (areas.gather(1, labels) < areas.gather(1, said))
 
 
 def _score_cues(new: Tensor, old: Tensor, areas: Tensor) -> list[Tensor]:
