@@ -50,7 +50,7 @@ def fuse_rows(
         if y >= top:
             embed(now, y, embedding, coordinates[SIDE], bits[SIDE])
             weigh(y, embedding, coordinates, bits, weights)
-            _blend(y, weights, warped, np.float32(c), scores[y], known[y], fused[y], trust[y])
+            _blend(y, weights, warped, c, scores[y], known[y], fused[y], trust[y])
 
 
 @kernel
@@ -89,7 +89,8 @@ def _blend(
         for first in range((classes - 1) // CLASS_LANES * CLASS_LANES, -1, -CLASS_LANES):
             _sum_history(history, left * classes + first, classes, weights[block], pixels, sums)
             for i in range(pixels):
-                start, own = (left + i) * classes + first, c * np.float32(known[left + i])
+                start = (left + i) * classes + first
+                own = np.float32(c) * np.float32(known[left + i])
                 total = load(sums, (2 * REACH + i, 0), CLASS_LANES)
                 total = total + load_within(flat_scores, start, CLASS_LANES) * own
                 mean = total * (np.float32(1) / (supported[i] + own))

@@ -70,15 +70,14 @@ def _split(image: np.ndarray, mirror_x: np.ndarray, planes: np.ndarray) -> None:
 def _blur_all(space: ScaleSpace) -> None:
     planes = space.blurred
     sharp = planes[WIDEST]  # free until the last step
-    for channel in range(3):
+    for channel in (2, 1, 0):  # L comes last, and alone reaches the widest level
         for y in range(sharp.shape[0]):
             for x in range(0, sharp.shape[1], 16):
                 values = widened(load(space.lab, (channel, y, x), 16), np.float32)
                 store(sharp, (y, x), (values - _LAB_ZERO[channel]) * _LAB_GAIN[channel])
-        for level in range(3):
+        for level in range(3 if channel else 4):
             source = planes[3 * level - 3 + channel] if level else sharp
             _blur(source, level, space.mirror_y, space.mirror_x, planes[3 * level + channel])
-    _blur(planes[6], np.intp(3), space.mirror_y, space.mirror_x, planes[WIDEST])
 
 
 @kernel
