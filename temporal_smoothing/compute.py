@@ -65,3 +65,6 @@ class Workers:
         """Call `job(top, bottom, *arguments)` on bands that cover `range(rows)`."""
         edges = [rows * band // self.threads for band in range(self.threads + 1)]
         return self.together(*(partial(job, *band, *arguments) for band in pairwise(edges)))
+
+
+ALONE = Workers(1)  # for a job that already runs on workers

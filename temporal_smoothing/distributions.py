@@ -39,6 +39,16 @@ def likeliest(row: np.ndarray, start: int, classes: int, guess: int) -> int:
 
 
 @inlined
+def probability_of(row: np.ndarray, start: int, classes: int, label: int) -> float:
+    if label != NO_CLASS:
+        return row[np.uint64(start + label)]
+    rest = np.float32(1)
+    for k in range(classes):
+        rest -= row[np.uint64(start + k)]
+    return rest
+
+
+@inlined
 def make_legal(row: np.ndarray, start: int, classes: int, sums: Floats, kept: Floats) -> None:
     """Clip overshoot to 0 and rescale, "none of these" included.
 

@@ -5,7 +5,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from temporal_smoothing import dis
+from temporal_smoothing import inverse_search
 from temporal_smoothing.compute import Workers
 from temporal_smoothing.frame import Frame
 from temporal_smoothing.motion import Motion
@@ -26,20 +26,24 @@ class MotionEstimator:
         return Motion.from_flows(backward, forward, now.shape)
 
 
-def _dis(source: dis.Pyramid, target: dis.Pyramid, finest: int) -> np.ndarray:
-    return dis.search(source, target, finest) / dis.STRIDE
+def _dis(source: inverse_search.Pyramid, target: inverse_search.Pyramid, finest: int) -> np.ndarray:
+    return inverse_search.search(source, target, finest) / inverse_search.STRIDE
 
 
-def _tvl1(source: dis.Pyramid, target: dis.Pyramid, finest: int) -> np.ndarray:
+def _tvl1(
+    source: inverse_search.Pyramid, target: inverse_search.Pyramid, finest: int
+) -> np.ndarray:
     """TV-L1 on one level, started from DIS: its own pyramid loses motions over about 10 pixels."""
     # OpenCV takes float images to be in 0..1.
-    pictures = [dis.picture(levels, 1) / 255 for levels in (source, target)]
+    pictures = [inverse_search.picture(levels, 1) / 255 for levels in (source, target)]
     rows, columns = pictures[0].shape
     start = _dis(source, target, finest)
     start = cv2.resize(start, (columns, rows)) * np.float32(columns / start.shape[1])
     solver = cv2.optflow.DualTVL1OpticalFlow.create(
         nscales=1,
-        warps=2,
+        warps=1,
+        lambda_=0.3,
+        theta=0.05,
         innnerIterations=10,
         outerIterations=1,
         medianFiltering=1,

@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from temporal_smoothing import dis
+from temporal_smoothing import inverse_search
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.limits import check_size
 
@@ -23,7 +23,7 @@ _LEAST_CONTRAST = 2  # below this a picture is flat, and its noise is not amplif
 class Frame:
     stamp: float
     image: np.ndarray  # BGR, our own copy
-    small: np.ndarray  # BGR, what flow and the search for change look at
+    small: np.ndarray  # BGR, what the flow looks at
 
     @classmethod
     def of(cls, image: np.ndarray, stamp: float) -> "Frame":
@@ -46,11 +46,17 @@ class Frame:
         return mean.item(), deviation.item()
 
     @cached_property
-    def pyramid(self) -> dis.Pyramid:
+    def pyramid(self) -> inverse_search.Pyramid:
         """Of `small` in grey, at one mean and contrast, so that exposure does not move the flow."""
         (mean, deviation), grey = self.exposure, self._grey
         gain = _CONTRAST / max(deviation, _LEAST_CONTRAST)
-        return dis.pyramid(cv2.addWeighted(grey, gain, grey, 0, -gain * mean, dtype=cv2.CV_32F))
+        return inverse_search.pyramid(
+            cv2.addWeighted(grey, gain, grey, 0, -gain * mean, dtype=cv2.CV_32F)
+        )
+
+    @cached_property
+    def thumbnail(self) -> np.ndarray:
+        return halved(self.small)
 
     @cached_property
     def _grey(self) -> np.ndarray:
@@ -72,10 +78,17 @@ def checked_image(image: Any) -> np.ndarray:
     return image
 
 
+def halved(image: np.ndarray) -> np.ndarray:
+    # Bilinear sampling at this scale averages 2x2 blocks, and is OpenCV's fastest way to shrink.
+    return cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+
+
 def _shrunk(image: np.ndarray) -> np.ndarray:
     """Small enough to be quick, and a whole number of the flow's cells."""
-    # Halving by bilinear sampling averages 2x2 blocks, and is OpenCV's fastest way to shrink.
     while image.shape[0] * image.shape[1] > _MOST_SMALL_PIXELS:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-    size = [max(side - side % dis.STRIDE, _SHORTEST_SMALL_SIDE) for side in image.shape[1::-1]]
+        image = halved(image)
+    size = [
+        max(side - side % inverse_search.STRIDE, _SHORTEST_SMALL_SIDE)
+        for side in image.shape[1::-1]
+    ]
     return image if size == list(image.shape[1::-1]) else cv2.resize(image, size)

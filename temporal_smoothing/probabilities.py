@@ -23,7 +23,7 @@ from temporal_smoothing.resample import read_only
 
 SUM_TOLERANCE = 0.02  # above float16's rounding
 RINGING = 0.25  # how far bicubic resizing takes probabilities out of 0..1
-_EXACT = 1e-4  # sums this close to 1 are left as they are, which saves a copy
+_EXACT = 1e-4  # sums this close to 1 are left as they are
 
 
 def rounding_slack(values: np.ndarray) -> float:
@@ -49,15 +49,14 @@ def from_probabilities(values: np.ndarray, workers: Workers) -> Evidence:
         values = np.dstack([whole - values, values])
     values, even, slack = read_only(values), 1 / values.shape[2], rounding_slack(values)
 
-    if whole == 1:  # most streams can be used as they are, with no copy
+    if whole == 1:
         labels = np.empty(values.shape[:2], np.uint16)
-        surveys = np.array(workers.in_bands(_survey_rows, len(values), values, labels))
-        lowest, least, most = surveys[:, 0].min(), surveys[:, 1].min(), surveys[:, 2].max()
-        if lowest < 0 or not np.isfinite(most):
+        lowest, error = np.transpose(workers.in_bands(_survey_rows, len(values), values, labels))
+        if lowest.min() < 0 or not np.isfinite(error).all():
             return _repaired(values, workers)
-        if most < 1 + _EXACT and not 1 - slack < least < 1 - _EXACT:
-            return Evidence(values, labels, even if least > 1 - slack else 0.0)
-        if most > 1 + RINGING and values.max() > 1 + RINGING:
+        if error.max() < _EXACT:  # as most streams are, which saves a copy
+            return Evidence(values, labels, even)
+        if values.max() > 1 + RINGING:
             raise _out_of_range(values.max())
 
     probabilities, labels = (
@@ -115,22 +114,24 @@ def _label_rows(top: int, bottom: int, probabilities: np.ndarray, labels: np.nda
 @lean_kernel
 def _survey_rows(
     top: int, bottom: int, values: np.ndarray, labels: np.ndarray
-) -> tuple[float, float, float]:
-    """Fill `labels`. Return the lowest value under 0, and the least and most that a pixel sums to.
+) -> tuple[float, float]:
+    """Fill `labels`. Return the lowest value under 0, and how far any sum is from what it should be.
 
-    With NaN or infinity anywhere, the most is not finite.
+    Eight pixels are summed at once, which takes no shuffling. NaN or infinity shows in that error.
     """
     classes = values.shape[2]
-    deepest, least, most, everything = filled(0), np.float32(1), np.float32(0), np.float32(0)
+    deepest, error, everything = filled(0), np.float32(0), np.float32(0)
     for y in range(top, bottom):
         row = values[y].reshape(-1)
-        for start in range(0, len(row), WIDTH):
-            deepest = larger(floats_at(row, start) * -1, deepest)
-        for start in range(0, len(row), classes):
-            mass = _mass(row, start, classes)
-            least, most, everything = min(least, mass), max(most, mass), everything + mass
+        for start in range(0, len(row), WIDTH * classes):
+            sums, end = filled(0), min(start + WIDTH * classes, len(row))
+            for at in range(start, end, WIDTH):
+                some = floats_at(row, at)
+                sums, deepest = sums + some, larger(some * -1, deepest)
+            gap = abs(total(sums) - np.float32(end - start) / np.float32(classes))
+            error, everything = max(error, gap), everything + gap
         _label_rows(y, y + 1, values, labels)
-    return -largest(deepest), least, most if np.isfinite(everything) else everything
+    return -largest(deepest), error if np.isfinite(everything) else everything
 
 
 @lean_kernel

@@ -8,6 +8,8 @@ from temporal_smoothing.frame import Shape
 from temporal_smoothing.lane_math import WIDTH, Floats, floats_at
 from temporal_smoothing.lanes import store_within
 
+Between = tuple[int, int, float]  # the cells either side of a position, and the second one's share
+
 
 def resized(array: np.ndarray, shape: Shape, workers: Workers) -> np.ndarray:
     """A float32 map or rows x columns x classes, bilinearly; itself if it has that shape."""
@@ -33,15 +35,15 @@ def lerp(start: Floats, end: Floats, share: float) -> Floats:
 
 
 @inlined
-def neighbours(position: float, cells: int) -> tuple[int, int, float]:
-    """The cells either side of a position, and the second one's share. NaN gives cell 0."""
+def neighbours(position: float, cells: int) -> Between:
+    """Positions outside the grid are clamped, and NaN gives cell 0."""
     inside = min(max(np.float32(0), np.float32(position)), np.float32(cells - 1))
     before = int(inside)
     return before, min(before + 1, cells - 1), inside - np.float32(before)
 
 
 @inlined
-def centre_on(index: int, own_cells: int, cells: int) -> tuple[int, int, float]:
+def centre_on(index: int, own_cells: int, cells: int) -> Between:
     """`neighbours` of a cell's centre, on another grid that covers the same image."""
     return neighbours((index + 0.5) * (cells / own_cells) - 0.5, cells)
 
@@ -58,35 +60,26 @@ def spans(pixels: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
     return starts, shares
 
 
-@lean_kernel
-def resize_between_rows(source: np.ndarray, y: int, rows: int, out: np.ndarray) -> int:
-    """Fill a flat row with `source` at the height of row y of `rows`; return the row above."""
-    above, below, down = centre_on(y, rows, len(source))
-    upper, lower = source[above].reshape(-1), source[below].reshape(-1)
-    for i in range(len(out)):
-        out[i] = lerp(upper[i], lower[i], down)
-    return above
-
-
 @inlined
-def between_cells(row: np.ndarray, start: int, end: int, share: float) -> Floats:
-    return lerp(floats_at(row, start), floats_at(row, end), share)
-
-
-@kernel
-def _resize_rows(top: int, bottom: int, source: np.ndarray, out: np.ndarray) -> None:
-    between = np.empty(source[0].size, np.float32)
-    for y in range(top, bottom):
-        resize_between_rows(source, y, len(out), between)
-        _resize_row(between, out[y])
+def sample_into(
+    row: np.ndarray, at: int, source: np.ndarray, rows: Between, columns: Between
+) -> None:
+    """Store one bilinear sample of every class."""
+    (top, bottom, down), (left, right, across) = rows, columns
+    upper, lower, classes = source[top].reshape(-1), source[bottom].reshape(-1), source.shape[2]
+    for k in range(0, classes, WIDTH):
+        start, end = left * classes + k, right * classes + k
+        first = lerp(floats_at(upper, start), floats_at(lower, start), down)
+        second = lerp(floats_at(upper, end), floats_at(lower, end), down)
+        store_within(row, at + k, lerp(first, second, across))
 
 
 @lean_kernel
-def _resize_row(source: np.ndarray, out: np.ndarray) -> None:
-    (columns, classes), row = out.shape, out.reshape(-1)
-    source_columns = len(source) // classes
-    for x in range(columns):
-        left, right, across = centre_on(x, columns, source_columns)
-        for k in range(0, classes, WIDTH):
-            sample = between_cells(source, left * classes + k, right * classes + k, across)
-            store_within(row, x * classes + k, sample)
+def _resize_rows(top: int, bottom: int, source: np.ndarray, out: np.ndarray) -> None:
+    rows, columns, classes = out.shape
+    for y in range(top, bottom):
+        between_rows, row = centre_on(y, rows, len(source)), out[y].reshape(-1)
+        for x in range(columns):
+            sample_into(
+                row, x * classes, source, between_rows, centre_on(x, columns, source.shape[1])
+            )

@@ -9,9 +9,9 @@ from temporal_smoothing.compute import Workers, inlined, lean_kernel
 from temporal_smoothing.distributions import make_legal
 from temporal_smoothing.frame import Shape
 from temporal_smoothing.lane_math import WIDTH, Floats, filled, first, floats_at, larger
-from temporal_smoothing.lanes import store_within, where
+from temporal_smoothing.lanes import load, store, store_within, where
 from temporal_smoothing.motion import Motion
-from temporal_smoothing.resample import between_cells, lerp, neighbours, read_only
+from temporal_smoothing.resample import lerp, neighbours, read_only, sample_into
 
 _KEYS_A = np.float32(-0.75)  # the cubic's parameter, as in OpenCV: slightly sharpening
 
@@ -56,16 +56,27 @@ def _warp_runs(
         for run in range(offsets.shape[1]):
             start, shift = run * WIDTH, offsets[y, run, 0]
             top, bottom, down = neighbours(y + offsets[y, run, 1], rows)
-            inside = 0 <= start + shift < columns - WIDTH - 1 and start + WIDTH <= columns
-            pixels = WIDTH if inside else 1  # at the border, each pixel is clamped by itself
-            for x in range(start, min(start + WIDTH, columns), pixels):
-                left, right, across = neighbours(x + shift, columns)
-                above, below = top * line + left * classes, bottom * line + left * classes
-                beside = (right - left) * classes
-                for k in range(0, pixels * classes, WIDTH):
-                    upper = between_cells(flat, above + k, above + beside + k, across)
-                    lower = between_cells(flat, below + k, below + beside + k, across)
-                    store_within(row, x * classes + k, lerp(upper, lower, down))
+            above, below = top * line, bottom * line
+            if 0 <= start + shift < columns - WIDTH - 1 and start + WIDTH <= columns:
+                left, _, across = neighbours(start + shift, columns)
+                for k in range(0, WIDTH * classes, WIDTH):
+                    at = left * classes + k
+                    upper = lerp(
+                        load(flat, (above + at,), WIDTH),
+                        load(flat, (above + at + classes,), WIDTH),
+                        across,
+                    )
+                    lower = lerp(
+                        load(flat, (below + at,), WIDTH),
+                        load(flat, (below + at + classes,), WIDTH),
+                        across,
+                    )
+                    store(row, (start * classes + k,), lerp(upper, lower, down))
+                continue
+            for x in range(start, min(start + WIDTH, columns)):  # each clamped at the border
+                sample_into(
+                    row, x * classes, source, (top, bottom, down), neighbours(x + shift, columns)
+                )
 
 
 @lean_kernel

@@ -2,45 +2,33 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from temporal_smoothing.adaptive.neighbours import Shifts
 from temporal_smoothing.adaptive.streaks import Streaks
 from temporal_smoothing.compute import Workers, inlined, kernel, lean_kernel
 from temporal_smoothing.distributions import likeliest, make_legal
 from temporal_smoothing.lane_math import WIDTH, filled, first, floats_at, larger
-from temporal_smoothing.lanes import store_within, where
-from temporal_smoothing.resample import between_cells, lerp, resize_between_rows, spans
-
-LEAST_SHIFT = 0.02  # a smaller one cannot move a boundary by a tenth of a cell
+from temporal_smoothing.lanes import load, store_within, where
+from temporal_smoothing.resample import Between, centre_on, lerp, spans
 
 
 class Plan(NamedTuple):
     """What to do around each cell of the gate's grid."""
 
     keep: np.ndarray  # history's share
-    shifts: np.ndarray  # what the neighbours add to each class
-    shift_sizes: np.ndarray
+    shifts: Shifts
     areas: np.ndarray  # of each class in the whole frame, and last of "none of these"
+    deadline: float  # the streak that wins
 
 
 def blend(
-    new: np.ndarray,
-    old: np.ndarray,
-    plan: Plan,
-    streaks: Streaks,
-    deadline: float,
-    workers: Workers,
+    new: np.ndarray, old: np.ndarray, plan: Plan, streaks: Streaks, workers: Workers
 ) -> np.ndarray:
     """Turn `old`, the warped history, into the result. Return its labels."""
-    # A pixel lies between a cell and the three to its right and below.
-    large = (plan.shift_sizes > LEAST_SHIFT).view(np.uint8)
-    shifted = (
-        large if large.shape == new.shape[:2] else cv2.dilate(large, np.ones((2, 2)), anchor=(0, 0))
-    )
     labels = np.empty(new.shape[:2], np.uint16)
-    cells = plan.keep, plan.shifts, shifted, plan.areas
-    workers.in_bands(_blend_rows, len(new), new, *cells, *streaks, deadline, old, labels)
+    cells = plan.keep, *plan.shifts, plan.areas, plan.deadline
+    workers.in_bands(_blend_rows, len(new), new, *cells, *streaks, old, labels)
     return labels
 
 
@@ -51,22 +39,23 @@ def _blend_rows(
     new: np.ndarray,
     keep: np.ndarray,
     shifts: np.ndarray,
-    shifted: np.ndarray,
+    slots: np.ndarray,
     areas: np.ndarray,
+    deadline: float,
     said: np.ndarray,
     seconds: np.ndarray,
-    deadline: float,
     fused: np.ndarray,
     labels: np.ndarray,
 ) -> None:
-    columns = spans(new.shape[1], keep.shape[1])
+    starts, shares = spans(new.shape[1], keep.shape[1])
     cell = max(round(new.shape[1] / keep.shape[1]), 1)
-    keep_row, shift_row = np.empty_like(keep[0]), np.empty(shifts[0].size, np.float32)
+    old = np.zeros(new[0].size + WIDTH, np.float32)
     for y in range(top, bottom):
-        resize_between_rows(keep, y, len(new), keep_row)
-        above = resize_between_rows(shifts, y, len(new), shift_row)
         new_row, row = new[y].reshape(-1), fused[y].reshape(-1)
-        _blend_row(new_row, row.copy(), keep_row, shift_row, shifted[above], *columns, row)
+        for at in range(len(row)):
+            old[at] = row[at]
+        between = centre_on(y, len(new), len(keep))
+        _blend_row(new_row, old, keep, shifts, slots, between, starts, shares, row)
         _label_row(new_row, said, y, seconds[y], deadline, areas, cell, row, labels[y])
 
 
@@ -76,27 +65,43 @@ def _blend_row(
     old: np.ndarray,
     keep: np.ndarray,
     shifts: np.ndarray,
-    shifted: np.ndarray,
+    slots: np.ndarray,
+    between: Between,
     starts: np.ndarray,
     shares: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    classes = len(new) // len(shares)
-    for left in range(len(keep)):
-        right, start, end = min(left + 1, len(keep) - 1), starts[left], starts[left + 1]
-        if not shifted[left] and start < end:
-            # Away from boundaries the few pixels between two cells share one flat loop.
-            share = lerp(keep[left], keep[right], (shares[start] + shares[end - 1]) / np.float32(2))
+    """Span by span, each the few pixels between the centres of two cells."""
+    above, below, down = between
+    below, classes = below if down > 0 else above, len(new) // len(shares)
+    for left in range(keep.shape[1]):
+        start, end = starts[left], starts[left + 1]
+        if start == end:
+            continue
+        right = left + 1 if shares[end - 1] > 0 else left
+        left_keep = lerp(keep[above, left], keep[below, left], down)
+        right_keep = lerp(keep[above, right], keep[below, right], down)
+        a, b, c, d = (
+            slots[above, left],
+            slots[below, left],
+            slots[above, right],
+            slots[below, right],
+        )
+        if a | b | c | d == 0:  # away from boundaries the span is one flat loop
+            share = lerp(left_keep, right_keep, (shares[start] + shares[end - 1]) / np.float32(2))
             for at in range(start * classes, end * classes, WIDTH):
-                store_within(out, at, lerp(floats_at(new, at), floats_at(old, at), share))
+                store_within(out, at, lerp(floats_at(new, at), load(old, (at,), WIDTH), share))
             continue
         for x in range(start, end):
-            at, share = x * classes, lerp(keep[left], keep[right], shares[x])
-            sums = kept = filled(0)
+            at, across = x * classes, shares[np.uint64(x)]
+            share, sums, kept = lerp(left_keep, right_keep, across), filled(0), filled(0)
             for k in range(0, classes, WIDTH):
-                mixed = lerp(floats_at(new, at + k), floats_at(old, at + k), share)
-                shift = between_cells(shifts, left * classes + k, right * classes + k, shares[x])
-                mixed = where(first(classes - k), mixed + shift, filled(0))
+                mixed = lerp(floats_at(new, at + k), load(old, (at + k,), WIDTH), share)
+                on_left = lerp(load(shifts, (a, k), WIDTH), load(shifts, (b, k), WIDTH), down)
+                on_right = lerp(load(shifts, (c, k), WIDTH), load(shifts, (d, k), WIDTH), down)
+                mixed = where(
+                    first(classes - k), mixed + lerp(on_left, on_right, across), filled(0)
+                )
                 sums, kept = sums + mixed, kept + larger(mixed, filled(0))
                 store_within(out, at + k, mixed)
             make_legal(out, at, classes, sums, kept)

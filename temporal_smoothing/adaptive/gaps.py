@@ -30,7 +30,7 @@ def mended(
         past.motion.warped(resized((past.belief.trust > 0).astype(np.float32), shape, workers))
         > 0.5
     )
-    stands = ~known & remembered & (blended.memory.streaks.seconds <= max_age)
+    stands = ~known & remembered & (blended.memory.seconds <= max_age)
     stands &= resized(keep, shape, workers) > _STILL_THE_SAME
     alone = ~(known & remembered)
     blended.probabilities[alone] = evidence.probabilities[alone]

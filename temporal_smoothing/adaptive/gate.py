@@ -8,70 +8,61 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from temporal_smoothing.adaptive.image_cues import IMAGE_CUES
+from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, LEVELS
 from temporal_smoothing.adaptive.score_cues import SCORE_CUES
-from temporal_smoothing.compute import Workers, kernel, lean_kernel
+from temporal_smoothing.compute import kernel, lean_kernel
 from temporal_smoothing.lanes import load, load_within, store, store_within, where, zeros
 
 SHIPPED = Path(__file__).with_name("gate.json")
-CUES = (*IMAGE_CUES, *SCORE_CUES, "streak", "unsteadiness_of_frame", "coarse", "note_1", "note_2")
-OUTPUTS = 7
+CUES = (*IMAGE_CUES, *SCORE_CUES, "streak", "unsteadiness_of_frame", "coarse")
+OUTPUTS = 5
 
 _CELLS = 32  # at a time: four vectors, whose sums do not wait for each other
 
 
 class Decision(NamedTuple):
-    """For each cell. Written for NumPy and PyTorch alike, so that fitting shares it."""
+    """For some cells. It works on NumPy's arrays and PyTorch's alike, so that fitting shares it."""
 
-    distance: Any  # Eq. 1's d: how unlike the cell looks to where it came from
-    forgetting: Any  # per second, where the image did not change
-    pull: Any  # towards all neighbours; below 0 it sharpens
-    pull_of_alike: Any  # towards neighbours of the same colour
+    weight: Any  # turns the squared change of colour into Eq. 1's distance
+    forgetting: Any  # per second, which is all that counts where the image did not change
+    pulls: Any  # towards all neighbours, and towards those of like colour; below 0 they sharpen
     trust: Any  # times the top probability, the chance that the label is right
-    notes: Any  # two numbers that the gate leaves itself for the next frame
 
     @classmethod
-    def of(cls, outputs: Any, cues: Any) -> "Decision":
-        """From outputs and cues along the first axis."""
+    def of(cls, outputs: Any) -> "Decision":
+        """From the network's outputs, along the first axis."""
         positive = (outputs[:2] + (outputs[:2] ** 2 + 1) ** 0.5) ** 2
         bounded = outputs[2:] / (1 + abs(outputs[2:]))
-        # An image that did not change has distance 0, so there memory is a matter of seconds.
-        squared_change = (cues[0] ** 2) ** 2 + (cues[1] ** 2) ** 2
         return cls(
-            distance=0.024 * positive[0] * squared_change,
-            forgetting=4 * positive[1],
-            pull=bounded[0],
-            pull_of_alike=2 * bounded[1],
-            trust=bounded[4] / 2 + 0.5,
-            notes=bounded[2:4] / 2 + 0.5,
+            0.04 / LEVELS**2 * positive[0], 4 * positive[1], 2 * bounded[:2], bounded[2] / 2 + 0.5
         )
 
 
 @dataclass(frozen=True)
 class Gate:
     layers: tuple[np.ndarray, ...]  # three, each outputs x (inputs, then the bias)
+    resting: np.ndarray  # the outputs for every cell that is not contested
 
-    def __call__(self, cues: np.ndarray, workers: Workers) -> Decision:
-        outputs = np.empty((OUTPUTS, *cues.shape[1:]), np.float32)
-        flat = cues.reshape(len(cues), -1), outputs.reshape(OUTPUTS, -1)
-        workers.in_bands(_evaluate, -(-cues[0].size // _CELLS), *self.layers, *flat)
-        return Decision.of(outputs, cues)
+    def __call__(self, cues: np.ndarray) -> np.ndarray:
+        """From cues x cells to outputs x cells."""
+        outputs = np.empty((OUTPUTS, cues.shape[1]), np.float32)
+        _evaluate(*self.layers, cues, outputs)
+        return outputs
 
     def save(self, path: Path) -> None:
-        layers = [layer.astype(float).round(5).tolist() for layer in self.layers]
-        path.write_text(json.dumps({"cues": CUES, "layers": layers}) + "\n")
+        *layers, resting = (x.astype(float).round(5).tolist() for x in (*self.layers, self.resting))
+        path.write_text(json.dumps({"cues": CUES, "layers": layers, "resting": resting}) + "\n")
 
 
 @cache
 def shipped_gate() -> Gate:
-    layers = json.loads(SHIPPED.read_text())["layers"]
-    return Gate(tuple(np.array(layer, np.float32) for layer in layers))
+    stored = json.loads(SHIPPED.read_text())
+    *layers, resting = (np.array(x, np.float32) for x in (*stored["layers"], stored["resting"]))
+    return Gate(tuple(layers), resting)
 
 
 @kernel
 def _evaluate(
-    first_group: int,
-    last_group: int,
     first: np.ndarray,
     second: np.ndarray,
     third: np.ndarray,
@@ -82,7 +73,7 @@ def _evaluate(
     hidden = np.empty((len(first), _CELLS), np.float32)
     deeper = np.empty((len(second), _CELLS), np.float32)
     last = np.empty((len(third), _CELLS), np.float32)
-    for cell in range(first_group * _CELLS, last_group * _CELLS, _CELLS):
+    for cell in range(0, cues.shape[1], _CELLS):
         _copy_cells(cues, cell, inputs, 0)
         _apply_layer(first, inputs, 0.0, hidden)
         _apply_layer(second, hidden, 0.0, deeper)

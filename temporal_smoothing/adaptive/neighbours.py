@@ -1,111 +1,115 @@
-"""What each cell takes from its eight neighbours, more from those that look like it."""
+"""What a contested cell takes from its eight neighbours, more from those that look like it."""
 
-import cv2
+from typing import NamedTuple
+
 import numpy as np
 
-from temporal_smoothing.compute import Workers, kernel, lean_kernel
-from temporal_smoothing.distributions import classes_at
-from temporal_smoothing.lane_math import WIDTH, filled, floats_at, larger, largest, quotient
-from temporal_smoothing.lanes import load, store, store_within
+from temporal_smoothing.adaptive.opinions import Opinions
+from temporal_smoothing.compute import inlined, lean_kernel
+from temporal_smoothing.lane_math import WIDTH, Floats, filled, first, floats_at, larger, largest
+from temporal_smoothing.lanes import store, where
 from temporal_smoothing.resample import lerp
 
+RING = (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)
 COLOUR_SCALE = 24  # the summed difference in B, G and R at which likeness is one half
+LEAST_SHIFT = 0.02  # a smaller one cannot move a boundary by a tenth of a cell
 
 
-def neighbour_shifts(
-    new: np.ndarray,
-    old: np.ndarray,
+class Shifts(NamedTuple):
+    """What to add to the blend of new and old."""
+
+    values: np.ndarray  # slots x classes, padded to whole lanes; slot 0 is all zeros
+    slots: np.ndarray  # for each cell
+
+    @classmethod
+    def blank(cls, opinions: Opinions) -> "Shifts":
+        rows, columns, classes = opinions.new.shape
+        values = np.empty((len(opinions.contested) + 1, classes + -classes % WIDTH), np.float32)
+        values[0] = 0
+        return cls(values, np.zeros((rows, columns), np.int32))
+
+
+def fill_shifts(
+    start: int,
+    stop: int,
+    opinions: Opinions,
     keep: np.ndarray,
     colours: np.ndarray,
-    pull: np.ndarray,
-    pull_of_alike: np.ndarray,
-    workers: Workers,
-) -> tuple[np.ndarray, np.ndarray]:
-    """What to add to each cell's blend of new and old, and the size of its largest part."""
-    shifts, sizes = np.empty(new.shape, np.float32), np.empty(keep.shape, np.float32)
-    planes = np.stack(cv2.split(cv2.copyMakeBorder(colours, 1, 1, 1, 1, cv2.BORDER_REPLICATE)))
-    workers.in_bands(
-        _shift_rows, len(new), new, old, keep, planes, pull, pull_of_alike, shifts, sizes
-    )
-    return shifts, sizes
+    pulls: np.ndarray,
+    shifts: Shifts,
+) -> None:
+    """For these of the contested cells. `pulls` has a row towards all, and one towards the alike."""
+    scratch = np.empty(len(RING), np.int64), np.empty(len(RING), np.float32)
+    _fill(start, stop, opinions, keep, colours, pulls, shifts, *scratch)
 
 
-@kernel
-def _shift_rows(
-    top: int,
-    bottom: int,
-    new: np.ndarray,
-    old: np.ndarray,
+@lean_kernel
+def _fill(
+    start: int,
+    stop: int,
+    opinions: Opinions,
     keep: np.ndarray,
     colours: np.ndarray,
-    pull: np.ndarray,
-    pull_of_alike: np.ndarray,
-    shifts: np.ndarray,
-    sizes: np.ndarray,
+    pulls: np.ndarray,
+    shifts: Shifts,
+    around: np.ndarray,
+    weights: np.ndarray,
 ) -> None:
-    rows, columns, classes = new.shape
-    # Three rows of blends in rotation, and of weights towards each of the nine cells.
-    blends = np.zeros((3, columns + 2, classes + WIDTH), np.float32)
-    weights = np.empty((3, 3, columns), np.float32)
-    for y in range(top - 2, bottom):
-        _blend_row(new, old, keep, min(max(y + 1, 0), rows - 1), blends[(y + 1) % 3])
-        if y < top:
-            continue
-        for i in range(3):
-            for j in range(3):
-                _weigh_row(colours, y, i - 1, j - 1, pull[y], pull_of_alike[y], weights[i, j])
-        around = blends[(y + 2) % 3], blends[y % 3], blends[(y + 1) % 3]
-        _shift_row(around, weights, shifts[y], sizes[y])
+    new, old, shares = opinions.new.reshape(-1), opinions.old.reshape(-1), keep.reshape(-1)
+    for index in range(start, stop):
+        cell = opinions.contested[index]
+        _weigh(colours, cell, pulls[0, index], pulls[1, index], around, weights)
+        size = _pull(new, old, shares, cell, around, weights, shifts.values, index + 1)
+        shifts.slots.reshape(-1)[cell] = index + 1 if size > LEAST_SHIFT else 0
 
 
-@lean_kernel
-def _shift_row(
-    blends: tuple[np.ndarray, ...], weights: np.ndarray, shifts: np.ndarray, sizes: np.ndarray
-) -> None:
-    (columns, classes), row = shifts.shape, shifts.reshape(-1)
-    for x in range(columns):
-        size = filled(0)
-        for k in range(0, classes, WIDTH):
-            own, shift = load(blends[1], (x + 1, k), WIDTH), filled(0)
-            for i in range(3):
-                for j in range(3):
-                    shift = shift + (load(blends[i], (x + j, k), WIDTH) - own) * weights[i, j, x]
-            store_within(row, x * classes + k, shift)
-            size = larger(larger(shift, shift * -1), size)
-        sizes[x] = largest(size)
-
-
-@lean_kernel
-def _blend_row(new: np.ndarray, old: np.ndarray, keep: np.ndarray, y: int, out: np.ndarray) -> None:
-    """With the first and last cell repeated."""
-    columns, classes = new.shape[1:]
-    new_row, old_row = new[y].reshape(-1), old[y].reshape(-1)
-    for place in range(columns + 2):
-        x = min(max(place - 1, 0), columns - 1)
-        for k in range(0, classes, WIDTH):
-            ends = (
-                classes_at(new_row, x * classes, k, classes),
-                classes_at(old_row, x * classes, k, classes),
-            )
-            store(out, (place, k), lerp(ends[0], ends[1], keep[y, x]))
-
-
-@lean_kernel
-def _weigh_row(
+@inlined
+def _weigh(
     colours: np.ndarray,
-    y: int,
-    down: int,
-    across: int,
-    pull: np.ndarray,
-    pull_of_alike: np.ndarray,
-    out: np.ndarray,
+    cell: int,
+    pull: float,
+    pull_of_alike: float,
+    around: np.ndarray,
+    weights: np.ndarray,
 ) -> None:
-    """`colours` is 3 x rows x columns, with a border of one cell."""
-    for x in range(0, len(out), WIDTH):
-        gap = filled(0)
+    rows, columns = colours.shape[:2]
+    y, x, levels = cell // columns, cell % columns, colours.reshape(-1)
+    for n, (down, across) in enumerate(RING):
+        around[n] = min(max(y + down, 0), rows - 1) * columns + min(max(x + across, 0), columns - 1)
+        gap = 0
         for channel in range(3):
-            own, other = colours[channel, y + 1], colours[channel, y + 1 + down]
-            step = floats_at(other, x + 1 + across) - floats_at(own, x + 1)
-            gap = gap + larger(step, step * -1) * (1 / COLOUR_SCALE)
-        alike = quotient(floats_at(pull_of_alike, x), gap * gap + 1)
-        store_within(out, x, (floats_at(pull, x) + alike) * (1 / 8))
+            gap += abs(
+                np.int32(levels[np.uint64(3 * around[n] + channel)])
+                - np.int32(levels[np.uint64(3 * cell + channel)])
+            )
+        likeness = np.float32(COLOUR_SCALE**2) / np.float32(COLOUR_SCALE**2 + gap * gap)
+        weights[n] = (pull + pull_of_alike * likeness) / np.float32(len(RING))
+
+
+@inlined
+def _pull(
+    new: np.ndarray,
+    old: np.ndarray,
+    keep: np.ndarray,
+    cell: int,
+    around: np.ndarray,
+    weights: np.ndarray,
+    values: np.ndarray,
+    slot: int,
+) -> float:
+    """Fill the slot, and return the size of its largest part."""
+    classes, size = len(new) // len(keep), filled(0)
+    for k in range(0, classes, WIDTH):
+        own, shift = _blended(new, old, cell * classes + k, keep[cell]), filled(0)
+        for n in range(len(RING)):
+            other = _blended(new, old, around[n] * classes + k, keep[np.uint64(around[n])])
+            shift = shift + (other - own) * weights[n]
+        shift = where(first(classes - k), shift, filled(0))
+        store(values, (slot, k), shift)
+        size = larger(larger(shift, shift * -1), size)
+    return largest(size)
+
+
+@inlined
+def _blended(new: np.ndarray, old: np.ndarray, at: int, keep: float) -> Floats:
+    return lerp(floats_at(new, at), floats_at(old, at), keep)

@@ -1,10 +1,11 @@
-"""What the scores say, cell by cell. No cue names a class, so one gate serves any classifier."""
+"""What the scores say of a cell. No cue names a class, so one gate serves any classifier."""
 
 import numpy as np
 
+from temporal_smoothing.adaptive.opinions import Opinions
 from temporal_smoothing.compute import inlined, lean_kernel
-from temporal_smoothing.distributions import NO_CLASS, classes_at, likeliest
-from temporal_smoothing.lane_math import WIDTH, filled, floats_at, total
+from temporal_smoothing.distributions import classes_at, probability_of
+from temporal_smoothing.lane_math import WIDTH, filled, total
 
 # The classifier proposes a label and history holds one. Each cue comes for both, in that order.
 _PAIRED_CUES = (
@@ -14,85 +15,81 @@ _PAIRED_CUES = (
     "old_support_near",
     "new_support_far",
     "old_support_far",
+    "area",
 )
 SCORE_CUES = (
     *(f"{cue}_of_{label}" for cue in _PAIRED_CUES for label in ("proposed", "held")),
     "overlap",
     "disagreement",
-    "area_of_proposed",
-    "area_of_held",
 )
-
 FAR = 3  # cells
 
 
-def areas_of(probabilities: np.ndarray) -> np.ndarray:
-    """Each class's share of the frame as a cue, and last that of "none of these"."""
-    sample = probabilities[::2, ::2].reshape(-1, probabilities.shape[2])
-    shares = np.einsum("ij->j", sample) / np.float32(len(sample))
-    shares = np.append(shares, max(1 - shares.sum(), 0))
-    return (np.log(shares + 1e-3) / 3 + 1).astype(np.float32)
+def fill_score_cues(opinions: Opinions, cells: np.ndarray, cues: np.ndarray) -> None:
+    """Fill cues x cells for these flat indices."""
+    areas = np.log(opinions.areas + np.float32(1e-3)) / 3 + 1
+    _fill(opinions.new, opinions.old, opinions.proposed, opinions.held, areas, cells, cues)
 
 
 @lean_kernel
-def fill_score_cues(new: np.ndarray, old: np.ndarray, areas: np.ndarray, cues: np.ndarray) -> None:
-    """Fill the first planes of `cues` from the new probabilities and the warped history."""
-    rows, columns, classes = new.shape
-    proposed = held = 0
-    for y in range(rows):
-        new_row, old_row = new[y].reshape(-1), old[y].reshape(-1)
-        for x in range(columns):
-            proposed = likeliest(new_row, x * classes, classes, proposed)
-            held = likeliest(old_row, x * classes, classes, held)
-            of_proposed = _of_label(new, old, y, x, proposed)
-            of_held = of_proposed if held == proposed else _of_label(new, old, y, x, held)
-            for cue in range(len(of_held)):
-                cues[2 * cue, y, x], cues[2 * cue + 1, y, x] = of_proposed[cue], of_held[cue]
-            cues[12, y, x] = _overlap(new_row, old_row, x * classes, classes)
-            cues[13, y, x] = proposed != held
-            cues[14, y, x] = areas[min(proposed, classes)]
-            cues[15, y, x] = areas[min(held, classes)]
+def _fill(
+    new: np.ndarray,
+    old: np.ndarray,
+    proposed: np.ndarray,
+    held: np.ndarray,
+    areas: np.ndarray,
+    cells: np.ndarray,
+    cues: np.ndarray,
+) -> None:
+    classes = new.shape[2]
+    flat_new, flat_old = new.reshape(-1), old.reshape(-1)
+    for index, cell in enumerate(cells):
+        y, x = divmod(np.uint32(cell), np.uint32(new.shape[1]))
+        near, far = _cross(new.shape, int(y), int(x), 1), _cross(new.shape, int(y), int(x), FAR)
+        differ = proposed[y, x] != held[y, x]
+        for which in range(1 + differ):
+            label = held[y, x] if which else proposed[y, x]
+            values = (
+                probability_of(flat_new, cell * classes, classes, label),
+                probability_of(flat_old, cell * classes, classes, label),
+                _support(flat_new, near, classes, label),
+                _support(flat_old, near, classes, label),
+                _support(flat_new, far, classes, label),
+                _support(flat_old, far, classes, label),
+                areas[min(label, classes)],
+            )
+            for cue in range(len(values)):
+                cues[2 * cue + which, index] = cues[2 * cue + 1, index] = values[cue]
+        cues[-2, index] = _overlap(flat_new, flat_old, cell * classes, classes)
+        cues[-1, index] = differ
 
 
-@lean_kernel
-def _of_label(new: np.ndarray, old: np.ndarray, y: int, x: int, label: int) -> tuple[float, ...]:
+@inlined
+def _cross(shape: tuple[int, ...], y: int, x: int, reach: int) -> tuple[int, int, int, int]:
+    """Where the four cells at this distance start."""
+    rows, columns, classes = shape
     return (
-        _probability(new, y, x, label),
-        _probability(old, y, x, label),
-        _support(new, y, x, label, 1),
-        _support(old, y, x, label, 1),
-        _support(new, y, x, label, FAR),
-        _support(old, y, x, label, FAR),
+        classes * (max(y - reach, 0) * columns + x),
+        classes * (min(y + reach, rows - 1) * columns + x),
+        classes * (y * columns + max(x - reach, 0)),
+        classes * (y * columns + min(x + reach, columns - 1)),
     )
 
 
 @inlined
-def _probability(probabilities: np.ndarray, y: int, x: int, label: int) -> float:
-    if label != NO_CLASS:
-        return probabilities[y, x, label]
-    rest = np.float32(1)
-    for k in range(probabilities.shape[2]):
-        rest -= probabilities[y, x, k]
-    return rest
+def _support(flat: np.ndarray, starts: tuple[int, ...], classes: int, label: int) -> float:
+    summed = np.float32(0)
+    for start in starts:
+        summed += probability_of(flat, start, classes, label)
+    return summed / np.float32(len(starts))
 
 
 @inlined
-def _support(probabilities: np.ndarray, y: int, x: int, label: int, reach: int) -> float:
-    """The label's mean probability in the four cells at this distance."""
-    rows, columns = probabilities.shape[:2]
-    return np.float32(0.25) * (
-        _probability(probabilities, max(y - reach, 0), x, label)
-        + _probability(probabilities, min(y + reach, rows - 1), x, label)
-        + _probability(probabilities, y, max(x - reach, 0), label)
-        + _probability(probabilities, y, min(x + reach, columns - 1), label)
-    )
-
-
-@inlined
-def _overlap(new_row: np.ndarray, old_row: np.ndarray, start: int, classes: int) -> float:
+def _overlap(new: np.ndarray, old: np.ndarray, start: int, classes: int) -> float:
     """The chance that labels drawn from the two agree."""
     products = new_sums = old_sums = filled(0)
     for k in range(0, classes, WIDTH):
-        new, old = classes_at(new_row, start, k, classes), classes_at(old_row, start, k, classes)
-        products, new_sums, old_sums = products + new * old, new_sums + new, old_sums + old
+        some_new, some_old = classes_at(new, start, k, classes), classes_at(old, start, k, classes)
+        products = products + some_new * some_old
+        new_sums, old_sums = new_sums + some_new, old_sums + some_old
     return total(products) + (np.float32(1) - total(new_sums)) * (np.float32(1) - total(old_sums))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from temporal_smoothing.compute import Workers, inlined, lean_kernel
+from temporal_smoothing.compute import inlined, lean_kernel
 from temporal_smoothing.lane_math import WIDTH, Floats, filled, floats_at, larger
 from temporal_smoothing.lanes import load_within, store_within, where
 from temporal_smoothing.resample import neighbours
@@ -17,12 +17,10 @@ class Streaks(NamedTuple):
     labels: np.ndarray  # the classifier's own
     seconds: np.ndarray
 
-    def extended(
-        self, labels: np.ndarray, warp: Warp, elapsed: float, workers: Workers
-    ) -> "Streaks":
+    def extended(self, labels: np.ndarray, warp: Warp, elapsed: float) -> "Streaks":
         """A streak follows the flow or stays in place: the flow may not see what it is about."""
         now = Streaks(labels, np.empty(labels.shape, np.float32))
-        workers.in_bands(_extend_rows, len(labels), *self, *now, *warp, elapsed)
+        _extend(*self, *now, *warp, elapsed)
         return now
 
 
@@ -32,9 +30,7 @@ def deadline(elapsed: float) -> float:
 
 
 @lean_kernel
-def _extend_rows(
-    top: int,
-    bottom: int,
+def _extend(
     old_labels: np.ndarray,
     old_seconds: np.ndarray,
     labels: np.ndarray,
@@ -44,7 +40,7 @@ def _extend_rows(
     elapsed: float,
 ) -> None:
     rows, columns = labels.shape
-    for y in range(top, bottom):
+    for y in range(rows):
         for index in range(offsets.shape[1]):
             x = index * run
             i = neighbours(y + offsets[y, index, 1] + 0.5, rows)[0]

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, fill_image_cues
+from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, Comparison
 from temporal_smoothing.compute import Workers
 from temporal_smoothing.flow import MotionEstimator
 from temporal_smoothing.frame import Frame
@@ -157,8 +157,10 @@ def _seen_by_filter(images: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
     frames = [Frame.of(image, 0) for image in images]
     for before, now in pairwise([frames[0], *frames]):
         motion = estimate(now, before, workers)
+        comparison = Comparison.of(now, before, motion, _GRID)
         cues = np.empty((len(IMAGE_CUES), *_GRID), np.float32)
-        colours = fill_image_cues(now, before, motion, cues)
+        comparison.fill(np.arange(cues[0].size), cues.reshape(len(cues), -1))
+        colours = comparison.colours.astype(np.float32)
         planes = np.stack([*cv2.split(motion.flow), motion.round_trip])
         seen.append((cues, colours.transpose(2, 0, 1), planes))
     cues, colours, planes = map(np.stack, zip(*seen, strict=True))

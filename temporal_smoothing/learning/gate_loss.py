@@ -41,7 +41,7 @@ def measure(twin: Twin, batch: Batch, finer: int, labels_only: bool) -> Terms:
     if labels_only:
         scores = torch.zeros_like(scores).scatter_(1, top(scores), 1)
     scores = scores.unflatten(0, (frames, clips))
-    states = [State.fresh(scores[0], torch.Size(grid))]
+    states = [State.fresh(scores[0])]
     for t in range(1, frames):
         states.append(twin(states[-1], scores[t], Sight(*(each[t] for each in batch.sight))))
     fused = torch.stack([state.probabilities for state in states])

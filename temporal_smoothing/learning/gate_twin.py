@@ -14,27 +14,27 @@ from torch.nn import functional
 
 from temporal_smoothing.adaptive.filter import FULL_PULL_RATE, LONGEST_STEP
 from temporal_smoothing.adaptive.gate import CUES, OUTPUTS, Decision, Gate
-from temporal_smoothing.adaptive.neighbours import COLOUR_SCALE
+from temporal_smoothing.adaptive.image_cues import LEVELS
+from temporal_smoothing.adaptive.neighbours import COLOUR_SCALE, RING
+from temporal_smoothing.adaptive.opinions import SURE
 from temporal_smoothing.adaptive.score_cues import FAR
 from temporal_smoothing.adaptive.streaks import PATIENCE
 from temporal_smoothing.settings import Settings
 
 _HIDDEN = 16
-_CROSS = (0, 1), (0, -1), (1, 0), (-1, 0)
-_RING = *_CROSS, (1, 1), (1, -1), (-1, 1), (-1, -1)
+_CROSS = RING[:4]
 
 
 class State(NamedTuple):
     probabilities: Tensor
     said: Tensor
     streaks: Tensor
-    notes: Tensor
     trust: Tensor
 
     @classmethod
-    def fresh(cls, scores: Tensor, grid: torch.Size) -> "State":
-        said, notes = top(scores).float(), scores.new_zeros(len(scores), 2, *grid)
-        return cls(scores, said, torch.zeros_like(said), notes, torch.ones_like(said))
+    def fresh(cls, scores: Tensor) -> "State":
+        said = top(scores).float()
+        return cls(scores, said, torch.zeros_like(said), torch.ones_like(said))
 
 
 class Sight(NamedTuple):
@@ -56,12 +56,13 @@ class Twin(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(*size) for size in sizes)
         self.layers[-1].weight.data *= 0.1  # so that it starts as a plain moving average
         self.layers[-1].bias.data = torch.tensor([0.0] * (OUTPUTS - 1) + [3.0])
+        self.resting = nn.Parameter(self.layers[-1].bias.data.clone())
 
     def gate(self) -> Gate:
         layers = [torch.column_stack([x.weight, x.bias]).detach() for x in self.layers]
         weights, bias = layers[0][:, :-1], layers[0][:, -1]
         layers[0] = torch.column_stack([2 * weights, bias - weights.sum(1)])  # see `_decide`
-        return Gate(tuple(np.asarray(layer) for layer in layers))
+        return Gate(tuple(np.asarray(layer) for layer in layers), self.resting.detach().numpy())
 
     def forward(self, state: State, scores: Tensor, sight: Sight) -> State:
         grid, shape, elapsed = sight.cues.shape[2:], scores.shape[2:], sight.elapsed
@@ -78,33 +79,37 @@ class Twin(nn.Module):
             *_score_cues(new, old.detach(), sight.areas),
             streak.clamp(max=1),
             *(cue.expand_as(streak) for cue in whole_frame),
-            sample(state.notes, cells_at),
         )
-        decision = self._decide(torch.cat(cues, 1))
+        contested = _contested(new, old.detach())
+        decision = self._decide(torch.cat(cues, 1), contested)
         forgotten = decision.forgetting * elapsed.clamp(max=LONGEST_STEP)
-        keep = torch.exp(-decision.distance / Settings.sigma**2 - forgotten)
+        keep = torch.exp(
+            -decision.weight * (LEVELS * sight.cues[:, :1] ** 2) ** 2 / Settings.sigma**2
+            - forgotten
+        )
         round_trip = resize(sight.round_trip.clamp(max=2 * Settings.kappa), grid)
         keep = keep * (round_trip < Settings.kappa) * (cells_at.abs().amax(3) < 1.01)[:, None]
 
         blend = torch.lerp(new, old, keep)
-        gaps = torch.stack(_shifted(sight.colours, _RING)).sub(sight.colours).abs().sum(2, True)
+        gaps = torch.stack(_shifted(sight.colours, RING)).sub(sight.colours).abs().sum(2, True)
         likeness = 1 / (1 + (gaps / COLOUR_SCALE) ** 2)
-        shift = decision.pull * _Pull.apply(blend, torch.ones_like(likeness))
-        shift = shift + decision.pull_of_alike * _Pull.apply(blend, likeness)
-        shift = shift * (elapsed * FULL_PULL_RATE).clamp(max=1) / len(_RING)
+        shift = decision.pulls[:, :1] * _Pull.apply(blend, torch.ones_like(likeness))
+        shift = shift + decision.pulls[:, 1:] * _Pull.apply(blend, likeness)
+        shift = shift * contested * (elapsed * FULL_PULL_RATE).clamp(max=1) / len(RING)
         fused = _legal(torch.lerp(scores, history, resize(keep, shape)) + resize(shift, shape))
         due = (streaks > 0) & (streaks + elapsed / 2 > PATIENCE - 1e-4)
         spared = _is_rim_of_rarer(top(fused), top(scores), sight.areas, shape[0] // grid[0])
         fused = torch.where(due & (top(fused) != said) & ~spared, scores, fused)
-        return State(fused, said, streaks, decision.notes, decision.trust)
+        return State(fused, said, streaks, decision.trust)
 
-    def _decide(self, cues: Tensor) -> Decision:
-        values = 2 * cues.flatten(2).transpose(1, 2) - 1  # centred cues are fitted sooner
+    def _decide(self, cues: Tensor, contested: Tensor) -> Decision:
+        cells = contested[:, 0]
+        values = 2 * cues.movedim(1, 3)[cells] - 1  # centred cues are fitted sooner
         for layer in self.layers[:-1]:
             values = layer(values).relu()
-        outputs = self.layers[-1](values).permute(2, 0, 1).contiguous().unflatten(2, cues.shape[2:])
-        *maps, notes = Decision.of(outputs, cues.transpose(0, 1))
-        return Decision._make([*(each[:, None] for each in maps), notes.transpose(0, 1)])
+        outputs = self.resting.repeat(*cells.shape, 1).index_put((cells,), self.layers[-1](values))
+        weight, forgetting, pulls, trust = Decision.of(outputs.movedim(3, 0).contiguous())
+        return Decision(weight[:, None], forgetting[:, None], pulls.movedim(0, 1), trust[:, None])
 
 
 class _Pull(torch.autograd.Function):
@@ -114,7 +119,7 @@ class _Pull(torch.autograd.Function):
     def forward(context: Any, values: Tensor, weights: Tensor) -> Tensor:
         context.weights = weights
         pulled = values * -weights.sum(0)
-        for neighbour, weight in zip(_shifted(values, _RING), weights, strict=True):
+        for neighbour, weight in zip(_shifted(values, RING), weights, strict=True):
             pulled.addcmul_(neighbour, weight)
         return pulled
 
@@ -150,6 +155,12 @@ def extended_streaks(
     return torch.maximum(moved, (before == said) * (streaks + elapsed))
 
 
+def _contested(new: Tensor, old: Tensor) -> Tensor:
+    sure, labels = torch.minimum(new, old).max(1, keepdim=True)
+    agreed = torch.where(sure > SURE, labels.float(), -1)
+    return (torch.stack(_shifted(agreed, _CROSS)) != agreed).any(0) | (agreed < 0)
+
+
 def _is_rim_of_rarer(labels: Tensor, said: Tensor, areas: Tensor, cell: int) -> Tensor:
     near, far = (torch.stack(_shifted(said.byte(), _CROSS, reach)) for reach in (cell, 2 * cell))
     inside = ((near == said) & (far == said))[[1, 0, 3, 2]]  # the opposite way
@@ -162,9 +173,9 @@ def _score_cues(new: Tensor, old: Tensor, areas: Tensor) -> list[Tensor]:
     supports = [sum(_shifted(x, _CROSS, reach)) / 4 for reach in (1, FAR) for x in (new, old)]
     return [
         *(probabilities.gather(1, labels) for probabilities in (new, old, *supports)),
+        ((areas + 1e-3).log() / 3 + 1).expand_as(new).gather(1, labels),
         (new * old).sum(1, keepdim=True),
         (labels[:, :1] != labels[:, 1:]).float(),
-        ((areas + 1e-3).log() / 3 + 1).expand_as(new).gather(1, labels),
     ]
 
 
