@@ -8,6 +8,7 @@ from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES
 
 STAMP_TOLERANCE = 0.001  # seconds; some classifiers round their stamps
 _ALWAYS_KEPT = 32  # arrivals that wait for a partner however long it takes
+_SUSPICIOUS_MISSES = 3  # scores in a row that found no image
 _MOST_JITTER = 4  # unstamped images that may pile up before their order proves nothing
 
 
@@ -99,11 +100,13 @@ class Pairing:
         if self._by_order(image, self._scores):
             jitter = self.sync != "arrival" and len(self._scores) < _MOST_JITTER
             return self._scores[0 if jitter else -1]
-        return _same_stamp(image, self._scores)
+        scores = _same_stamp(image, self._scores)
+        return scores if scores and not self._is_chance(image, scores) else None
 
     def _image_for(self, scores: Arrival) -> Arrival | None:
         if not self._by_order(scores, self._images):
-            return _same_stamp(scores, self._images)
+            image = _same_stamp(scores, self._images)
+            return image if image and not self._is_chance(image, scores) else None
         if self.sync == "arrival":
             return self._images[-1]
         # Images pile up for a moment by jitter, but for long only if the classifier skips some.
@@ -114,6 +117,13 @@ class Pairing:
         self._drop(self._images, len(self._images))
         self._drop(self._scores, len(self._scores))
         return None
+
+    def _is_chance(self, image: Arrival, scores: Arrival) -> bool:
+        """Stamps from another clock now and then fall near an image's, but seldom twice running."""
+        misses = self._scores.index(scores)
+        if image.stamp == scores.stamp or misses < _SUSPICIOUS_MISSES:
+            return False
+        return _same_stamp(self._scores[misses - 1], self._images) is None
 
     def _by_order(self, arrival: Arrival, partners: deque[Arrival]) -> bool:
         if not partners or self.sync == "arrival":

@@ -151,7 +151,7 @@ def _checked(declared: Field[Any], value: Any) -> Any:
         whole = declared.type is int
         allowed = _is_number(value, whole) and between[0] <= value <= between[1]
         wanted = f"a {'whole ' * whole}number from {between[0]:g} to {between[1]:g}"
-        value = type(declared.default)(value) if allowed else value
+        value = (int if whole else float)(value) if allowed else value
     elif isinstance(declared.type, type):
         allowed, wanted = isinstance(value, declared.type), f"of type {declared.type.__name__}"
     else:

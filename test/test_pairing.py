@@ -69,6 +69,19 @@ def test_other_stamps_never_pair(offset, words):
     assert words in pairing.why_unpaired()
 
 
+def test_another_clock_seldom_pairs_by_chance():
+    chance, stamps = random.Random(0), [10 + n / 30 for n in range(1000)]
+    events = lagging(stamps, 2, restamp=lambda stamp: stamp + chance.uniform(0.04, 0.08))
+    assert len(pairs(feed(Pairing(), events))) < 15  # about 50 lie within the tolerance
+
+
+def test_rounded_stamps_pair_after_a_run_of_scores_whose_images_never_came():
+    stamps = [stamp + 0.0004 for stamp in STEADY]
+    events = lagging(stamps, 12, restamp=lambda stamp: round(stamp, 3))
+    steps = feed(Pairing(), [event for event in events if event[0] == "scores" or event[2] >= 12])
+    assert pairs(steps) == [(n, n) for n in range(13, 60)]
+
+
 def test_arrival_takes_the_newest_image():
     events = lagging(STEADY, 2, every=3, restamp=lambda stamp: 7 * stamp)
     assert pairs(feed(Pairing(sync="arrival"), events)) == [(n + 2, n) for n in range(0, 58, 3)]

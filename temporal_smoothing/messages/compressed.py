@@ -37,7 +37,7 @@ def _declared_shape(data: np.ndarray, named: str) -> tuple[int, int]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            with Image.open(BytesIO(data), formats=_FORMATS) as image:
+            with Image.open(BytesIO(data.tobytes()), formats=_FORMATS) as image:
                 return image.height, image.width
     except Image.DecompressionBombError:
         raise InputError(

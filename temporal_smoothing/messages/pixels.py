@@ -81,5 +81,5 @@ def pixels_of(message: Any) -> np.ndarray:
         )
     strides = step, channels * dtype.itemsize, dtype.itemsize
     pixels = np.ndarray((rows, columns, channels), dtype, message.data, strides=strides)
-    pixels = np.require(pixels, dtype.newbyteorder("="), "CA")
+    pixels = np.require(pixels, dtype.newbyteorder("="), ["C", "A"])
     return pixels[..., 0] if channels == 1 else pixels

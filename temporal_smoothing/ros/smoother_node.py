@@ -27,7 +27,7 @@ class SmootherNode(CoarseClockNode):
         self._inputs.check(node_settings)
         self._outputs = Outputs(self, node_settings.scores_type)
         self._health = Health(self, self._inputs)
-        self._worker = Worker(self._outputs, *self._inputs.tallies.values(), self._health.fault)
+        self._worker = Worker(self._outputs, self._inputs.tallies, self._health.fault)
         self._worker.configure(settings, node_settings)
         self.create_service(Trigger, "~/reset", self._reset)
 

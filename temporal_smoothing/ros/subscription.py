@@ -96,7 +96,7 @@ class MatchedSubscription:
             ),
         )
 
-    def _receive(self, message: Any, info: dict[str, Any]) -> None:
+    def _receive(self, message: Any, info: Any) -> None:
         self.losses.on_message(info.get("publication_sequence_number"))
         self._callback(message)
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.callback_groups import CallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.timer import Timer
@@ -23,19 +23,22 @@ class CoarseClockNode(Node):
     Simulators publish /clock at 1 kHz, and waking Python for each takes much of a core.
     """
 
-    def create_subscription(self, kind: Any, topic: str, *arguments: Any, **options: Any) -> Any:
+    def create_subscription(self, msg_type: Any, topic: str, *more: Any, **options: Any) -> Any:  # type: ignore[override]
         if topic == "/clock":
             options["callback_group"] = _Throttled()
-        return super().create_subscription(kind, topic, *arguments, **options)
+        return super().create_subscription(msg_type, topic, *more, **options)
 
 
-class _Throttled(ReentrantCallbackGroup):
+class _Throttled(CallbackGroup):
     """The executor does not wait on what cannot execute, and the queue keeps only the newest."""
 
     _next = 0.0
 
     def can_execute(self, entity: Any) -> bool:
         return time.monotonic() >= self._next
+
+    def beginning_execution(self, entity: Any) -> bool:
+        return True
 
     def ending_execution(self, entity: Any) -> None:
         self._next = time.monotonic() + _CLOCK_PERIOD

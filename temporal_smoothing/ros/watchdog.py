@@ -14,6 +14,11 @@ from temporal_smoothing.ros.silence import LARGE_MESSAGES, SMALLER, why_silent
 _FIRST_WAIT = 2.0  # seconds for a first message or pair, which includes discovery
 _SHORTEST_SILENCE = 1.0  # seconds that count as silence, however short max_age is
 _NOUNS = {"image": "images", "probabilities": "scores"}
+_STALL_CAUSES = {
+    "image refused": "because the input is refused",
+    "probabilities refused": "because the input is refused",
+    "probabilities skipped": "because the smoother is still busy",
+}
 
 
 @dataclass(frozen=True)
@@ -33,36 +38,40 @@ class Watchdog:
     def problems(self, now: float, counts: Counter[str]) -> list[Problem]:
         """Errors come first."""
         self.activity.sample(now, counts)
-        return [*self._unpaired(now), *self._silences(), *self._losses(), *self._overload()]
+        errors = [*self._unpaired(now), *self._silences(), *self._stall()]
+        return [*errors, *self._losses(), *self._overload()]
+
+    @property
+    def _patience(self) -> float:
+        return max(self._inputs.pairing.max_age, _SHORTEST_SILENCE)
 
     def _silences(self) -> Iterator[Problem]:
-        patience = max(self._inputs.pairing.max_age, _SHORTEST_SILENCE)
         silent = [
             name
             for name in _NOUNS
             if self.activity.quiet_for(f"{name} received")
-            >= (patience if self.activity.total[f"{name} received"] else _FIRST_WAIT)
+            >= (self._patience if self.activity.total[f"{name} received"] else _FIRST_WAIT)
         ]
         for name in silent:
             subscription = self._inputs.subscriptions[name]
             seconds = self.activity.quiet_for(f"{name} received")
             seen = f"No {_NOUNS[name]} on {subscription.topic} for {seconds:.0f} s"
             for other in _NOUNS.keys() - silent:
-                seen += (
-                    f"; {_NOUNS[other]} arrive at {self.activity.rate(f'{other} received'):.0f} Hz"
-                )
+                rate = self.activity.rate(f"{other} received")
+                seen += f"; {_NOUNS[other]} arrive at {rate:.0f} Hz"
             why = why_silent(self._node, name, subscription)
             yield Problem(f"{name} {why[:12]}", f"{seen}. {why}", is_error=True)
 
-        refusing = self.activity.quiet_for("probabilities used") >= patience and any(
-            self.activity.quiet_for(f"{name} refused") < patience
-            for name in _NOUNS
-            if self.activity.recent(f"{name} refused")
-        )
-        if refusing:
-            seconds = self.activity.quiet_for("probabilities used")
-            text = f"No fresh labels for {seconds:.0f} s, because the input is refused."
-            yield Problem("refusing", text, is_error=True)
+    def _stall(self) -> Iterator[Problem]:
+        seconds = self.activity.quiet_for("probabilities used")
+        for count, cause in _STALL_CAUSES.items():
+            if (
+                self.activity.recent(count)
+                and self.activity.quiet_for(count) < self._patience <= seconds
+            ):
+                text = f"No fresh labels for {seconds:.0f} s, {cause}."
+                yield Problem(cause, text, is_error=True)
+                return
 
     def _unpaired(self, now: float) -> Iterator[Problem]:
         total, streams = self.activity.total, [f"{name} received" for name in _NOUNS]
@@ -71,7 +80,10 @@ class Watchdog:
         if not all(total[n] > self._at_last_pair[n] and self.activity.recent(n) for n in streams):
             self._unpaired_since = now
         stuck = now - self._unpaired_since >= min(self._inputs.pairing.max_age, _FIRST_WAIT)
-        if stuck or self.activity.recent("doubts"):
+        recent = self.activity.recent
+        # Lost images leave scores without a partner too, and have their own message.
+        mostly = 2 * recent("pairs") + 4 < recent("probabilities unpaired") <= recent(streams[0])
+        if stuck or mostly or recent("doubts"):
             images, scores = (each.topic for each in self._inputs.subscriptions.values())
             why = self._inputs.pairing.why_unpaired()
             yield Problem(f"unpaired {stuck}", f"Cannot pair {scores} with {images}. {why}", stuck)

@@ -4,7 +4,7 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from threading import Thread
 from typing import Any
 
@@ -29,16 +29,14 @@ class Worker:
     """
 
     def __init__(
-        self,
-        outputs: Outputs,
-        images: Tally,
-        scores: Tally,
-        report: Callable[[str, str], None],
+        self, outputs: Outputs, tallies: dict[str, Tally], report: Callable[[str, str], None]
     ) -> None:
-        self._outputs, self._images, self._scores, self._report = outputs, images, scores, report
+        self._outputs, self._report = outputs, report
+        self._images, self._scores = tallies["image"], tallies["probabilities"]
         self._smoother = Smoother()
         self._pipeline = Pipeline(self._smoother, read_scores=self._read, refuse=self._refuse)
         self._node_settings = NodeSettings()
+        self._reader_for = cache(ImageReader)  # a reader remembers a 16-bit camera's range
         self._sent_classes = Classes()
         self.effort: Counter[str] = Counter(outputs=0, busy_us=0, latency_us=0)
         self._backlog = Backlog(self._skip)
@@ -53,7 +51,7 @@ class Worker:
     def configure(self, settings: Settings, node_settings: NodeSettings) -> None:
         """Raises InputError at once. Otherwise it holds from the next submitted step."""
         Smoother(**vars(settings.changed(threads=0)))  # reads the files that the settings name
-        reader = ImageReader(node_settings.decoder)
+        reader = self._reader_for(node_settings.decoder)
         self.submit(partial(self._configure, settings, node_settings, reader))
 
     def warm_up(self) -> None:
@@ -69,7 +67,10 @@ class Worker:
     def _work(self) -> None:
         while work := self._backlog.take():
             try:
-                self._run(work) if isinstance(work, Step) else work()
+                if isinstance(work, Step):
+                    self._run(work)
+                else:
+                    work()
             except Exception as error:  # a dead thread would leave a node that looks alive
                 if self._backlog.closed:
                     return

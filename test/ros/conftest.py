@@ -12,6 +12,8 @@ import rclpy
 from ros.graph import Graph
 from ros.rig import Rig
 
+from temporal_smoothing import Smoother
+
 _namespaces = itertools.count()
 
 
@@ -36,6 +38,8 @@ def ros_domain():
 
 @pytest.fixture(scope="session")
 def new_graph(ros_domain, tmp_path_factory):
+    for method in ("adaptive", "paper"):  # so that no test waits for a node to compile
+        Smoother(method=method).warm_up()
     return lambda: Graph(f"/test_{next(_namespaces)}", tmp_path_factory.mktemp("logs"))
 
 

@@ -12,7 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 
 DECODER = os.environ.get("TEMPORAL_SMOOTHING_TEST_DECODER", "rosbags")
-PATIENCE = int(os.environ.get("P", 240))  # seconds; a first start compiles
+PATIENCE = 60  # seconds, for a loaded machine
 
 
 class Process:

@@ -1,7 +1,10 @@
+import io
 from array import array
+from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.Image
 import pytest
 from ros.rig import clip, header, library_labels, message, picture, same, scores_of, values
 from sensor_msgs.msg import CompressedImage
@@ -139,6 +142,22 @@ def test_compressed_images(rig, topic):
             sent.append((compressed, scores, stamp))
             plain.append((cv2.imdecode(data, cv2.IMREAD_COLOR), scores, stamp))
         assert same(rig.play(sent), library_labels(plain))
+
+
+def test_a_huge_png_is_refused_in_little_memory(rig):
+    def peak_bytes():
+        status = Path(f"/proc/{rig.process.popen.pid}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+
+    file = io.BytesIO()
+    PIL.Image.new("1", (12000, 12000)).save(file, "png")
+    rig.disconnect()
+    assert rig.set(image_transport="compressed", publish_on="image").successful
+    rig.connect(camera=CompressedImage)
+    before = peak_bytes()
+    rig.show(CompressedImage(header=header(1.0), format="png", data=file.getvalue()), 1.0)
+    assert "past the limit" in rig.logged("The compressed image is 12000x12000")
+    assert peak_bytes() - before < 3e7
 
 
 def test_each_change_of_size_starts_afresh(rig):

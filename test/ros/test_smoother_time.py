@@ -129,6 +129,13 @@ def test_labels_expire_when_all_scores_are_refused(rig):
         rig.send(picture(0), message(one_class(1), stamp, step=1), stamp)
     assert (rig.labels(2)[1] == 255).all()
 
+    def refusing():
+        rig.send(picture(0), message(one_class(1), 12.5, step=1), 12.5)
+        rig.graph.spin(0.1)
+        return "because the input is refused" in rig.process.log
+
+    rig.graph.wait_for(refusing)
+
 
 def test_memory_is_the_same_in_seconds_at_any_rate(rig):
     def seconds_to_change(rate):

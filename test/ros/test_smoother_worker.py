@@ -1,0 +1,28 @@
+from ros.graph import DECODER
+from ros.rig import message, picture, scores_of
+
+from temporal_smoothing.arrivals import Arrival
+from temporal_smoothing.messages.stamps import arrival_of
+from temporal_smoothing.pairing import Pairing
+from temporal_smoothing.ros.outputs import Outputs
+from temporal_smoothing.ros.worker import Worker
+from temporal_smoothing.settings import NodeSettings, Settings
+
+
+def test_an_unforeseen_failure_is_reported_and_counted_and_the_next_frame_is_handled(graph):
+    pairing, reports = Pairing(), []
+    tallies = {"image": pairing.image_tally, "probabilities": pairing.scores_tally}
+    worker = Worker(Outputs(graph.node, "image"), tallies, lambda *report: reports.append(report))
+    worker.configure(Settings(), NodeSettings(decoder=DECODER))
+    for image in (Arrival(1.0, "no message at all"), arrival_of(message(picture(0), 1.0, "bgr8"))):
+        pairing.add_image(image)
+        worker.submit(*pairing.add_scores(arrival_of(message(scores_of(picture(0), 0), 1.0))))
+    worker.start()
+    try:
+        graph.wait_for(lambda: tallies["image"].counts()["published"] == 1)
+    finally:
+        worker.close(10)
+    assert tallies["image"].counts()["refused"] == 1
+    ((place, text),) = reports
+    assert place == ""
+    assert "AttributeError" in text
