@@ -34,7 +34,7 @@ def test_class_probabilities_are_answered_in_kind(rig):
     assert same(
         labels, library_labels([(i, Scores(s, "logits", region), at) for i, s, at in frames])
     )
-    assert (labels[-1][:, :40] == 255).all()
+    assert (labels[0][:, :48] == 255).all()
 
     answer = rig.graph.wait_for(lambda: answers[3:])[0]
     assert (answer.header, answer.kind) == (header(STAMPS[3]), kind.PROBABILITIES)
