@@ -1,7 +1,8 @@
 """Find c, sigma and kappa for a recording, and write them as a parameter file.
 
 With ground truth it maximises mIoU. Without, it maximises agreement with the classifier's own vote
-over past and future frames, and adds no delay. The settings stay unless others are clearly better.
+over past and future frames, and adds no delay and little flicker. The settings stay unless others
+are clearly better.
 """
 
 import argparse

@@ -22,6 +22,7 @@ _STRETCHES = 4
 # Points of mIoU that make a gain clear. The consensus is a rougher judge than the truth.
 _CLEAR_GAIN, _CLEAR_BLIND_GAIN = 0.1, 1.0
 _RAREST_CLASS = 1e-3  # of the consensus; rarer ones are mostly the classifier's own mistakes
+_MOST_BLIND_FLICKER = 1.1  # times that of the defaults
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,19 @@ class Tuning:
         self.trials: dict[Settings, Trial] = {}
         self.excerpt = excerpt
         self.start = self.best = self._tried(start)
-        self._defaults = start.changed(**{name: getattr(Settings, name) for name in STEPS})
-        self.max_delay = inf if max_delay is None else max_delay
-        if max_delay is None and not excerpt.has_truth:
-            # Only the truth can show that a slower output is worth its delay.
-            self.max_delay = max(self.start.delay, self._tried(self._defaults).delay)
+        self._defaults = self._tried(start.changed(**{n: getattr(Settings, n) for n in STEPS}))
+        self.max_delay = self.max_flicker = inf
+        if not excerpt.has_truth:
+            # Only the truth can show that a slower output is worth its delay. Or a less steady one
+            # its flicker: the consensus sides with any mistake that lasts a few frames.
+            self.max_delay = max(self.start.delay, self._defaults.delay)
+            self.max_flicker = _MOST_BLIND_FLICKER * self._defaults.flicker
+        if max_delay is not None:
+            self.max_delay = max_delay
 
     def search(self) -> Iterator[Trial]:
         """Yield each trial as it ends. Afterwards `best` is the choice."""
-        self._keep_best([self._tried(self._defaults)])
+        self._keep_best([self._defaults])
         for name, factor in STEPS.items():
             origin, line = self.best, []
             for step in (factor, 1 / factor):
@@ -58,13 +63,17 @@ class Tuning:
                     line.append(trial)
                     yield trial
                     nearer_limit = trial.delay < last.delay > self.max_delay
-                    if not nearer_limit and (trial.miou <= last.miou or self.is_late(trial)):
+                    past_limit = self.is_late(trial) or self.is_unsteady(trial)
+                    if not nearer_limit and (trial.miou <= last.miou or past_limit):
                         break
                     last = trial
             self._keep_best(line)
 
     def is_late(self, trial: Trial) -> bool:
         return trial.delay > self.max_delay
+
+    def is_unsteady(self, trial: Trial) -> bool:
+        return trial.flicker > self.max_flicker
 
     def _keep_best(self, trials: Iterable[Trial]) -> None:
         for trial in sorted(trials, key=lambda trial: -trial.miou):
@@ -74,6 +83,8 @@ class Tuning:
     def _beats_best(self, trial: Trial) -> bool:
         if self.is_late(self.best) or self.is_late(trial):
             return trial.delay < self.best.delay
+        if self.is_unsteady(trial):
+            return False
         clear = _CLEAR_GAIN if self.excerpt.has_truth else _CLEAR_BLIND_GAIN
         wins = np.greater(trial.stretches, self.best.stretches)
         return bool(trial.miou - self.best.miou >= clear and wins.mean() > 0.5)

@@ -71,6 +71,10 @@ def trade_off(tuning: Tuning) -> Figure:
     axes.scatter(best.delay, best.flicker, 240, "none", edgecolors="#c22536", label="chosen")
     if any(map(tuning.is_late, trials)):
         axes.axvline(tuning.max_delay, color="#8a929c", linestyle=":", label="most delay allowed")
+    if any(map(tuning.is_unsteady, trials)):
+        axes.axhline(
+            tuning.max_flicker, color="#8a929c", dashes=(6, 3), label="most flicker allowed"
+        )
     axes.margins(0.12)
     axes.set_title(verdict(tuning), size=9, loc="left")
     axes.legend(frameon=False)
@@ -93,5 +97,6 @@ def _remark(trial: Trial, tuning: Tuning) -> str:
         "start": trial is tuning.start,
         "chosen": trial is tuning.best,
         "too late": tuning.is_late(trial),
+        "unsteady": tuning.is_unsteady(trial),
     }
     return ", ".join(fact for fact, holds in facts.items() if holds)

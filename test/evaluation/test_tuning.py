@@ -13,13 +13,19 @@ START = Settings()
 
 @pytest.fixture
 def tuned(monkeypatch):
-    def search(gain, has_truth=True, max_delay=None, spread=(0, 0, 0, 0), start=START):
+    def search(gain, has_truth=True, max_delay=None, spread=(0, 0, 0, 0), start=START, rise=0):
         """`gain` takes the doublings of c and of sigma. Delay is 20 ms, and halves as c doubles."""
 
         def trial(_, settings):
             miou = 60 + gain(log2(settings.c / START.c), log2(settings.sigma / START.sigma))
             stretches = tuple(miou + offset * (settings != START) for offset in spread)
-            return tuning.Trial(settings, miou, stretches, 1.0, 20 * START.c / settings.c)
+            return tuning.Trial(
+                settings,
+                miou,
+                stretches,
+                1 + rise * settings.c / START.c,
+                20 * START.c / settings.c,
+            )
 
         monkeypatch.setattr(tuning, "_trial", trial)
         run = tuning.Tuning(SimpleNamespace(has_truth=has_truth), start, max_delay)
@@ -43,6 +49,11 @@ def test_a_small_gain_or_one_lucky_stretch_keeps_the_defaults(tuned):
 def test_without_truth_no_gain_buys_delay_unless_the_user_allows_it(tuned):
     assert tuned(lambda c, _: -5 * c, has_truth=False) == START
     assert tuned(lambda c, _: -5 * c, has_truth=False, max_delay=45).c == START.c / 2
+
+
+def test_without_truth_a_gain_buys_little_flicker(tuned):
+    assert tuned(lambda c, _: 5 * c, has_truth=False, rise=0.06).c == START.c * 2
+    assert tuned(lambda c, _: 5 * c, has_truth=True, rise=0.06).c == START.c * 8
 
 
 def test_a_delay_limit_outranks_accuracy(tuned):
