@@ -1,0 +1,211 @@
+"""Every form of classifier output is understood, or refused by name."""
+
+import naive_core as naive
+import numpy as np
+import pytest
+from pictures import picture
+
+from temporal_smoothing import InputError, Scores, Smoother
+
+IMAGE = picture(48, 64)
+SCORES = naive.random_probabilities((48, 64), 5)
+LABELS = SCORES.argmax(axis=2).astype(np.uint8)
+
+each_method = pytest.mark.parametrize("method", ["adaptive", "paper"])
+
+
+def first(scores, image=IMAGE, **settings):
+    return Smoother(**settings).update(image, scores, stamp=1)
+
+
+def run(frames, **settings):
+    smoother = Smoother(**settings)
+    return [smoother.update(IMAGE, scores, stamp=1 + t / 15) for t, scores in enumerate(frames)]
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        SCORES.astype(np.float64),
+        SCORES.astype(np.float16),
+        SCORES.astype(">f4"),
+        np.asfortranarray(SCORES),
+        np.rint(255 * SCORES).astype(np.uint8),
+        (255 * SCORES).astype(np.uint8),
+        np.log(SCORES),
+        np.log(SCORES) + 40,
+        SCORES.transpose(2, 0, 1),
+        SCORES.transpose(2, 0, 1)[None],
+        SCORES[None],
+    ],
+)
+def test_forms_of_the_same_probabilities(scores):
+    result = first(scores)
+    np.testing.assert_allclose(result.probabilities, SCORES, atol=0.015)
+    np.testing.assert_allclose(result.probabilities.sum(axis=2), 1, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        LABELS,
+        LABELS.astype(np.int16),
+        LABELS.astype(np.int64)[None],
+        LABELS.astype(np.int32)[None, ..., None],
+        np.dstack([LABELS] * 3),
+    ],
+)
+def test_forms_of_the_same_labels(labels):
+    result = first(labels)
+    np.testing.assert_array_equal(result.labels, LABELS)
+    np.testing.assert_array_equal(result.probabilities, np.eye(5)[LABELS])
+
+
+@pytest.mark.parametrize(
+    ("unlabelled", "settings"), [(255, {}), (-1, {}), (7, {"unlabelled_id": 7})]
+)
+def test_unlabelled_input_stays_unlabelled(unlabelled, settings):
+    labels = LABELS.astype(np.int16)
+    labels[:10] = unlabelled
+    result = run([labels] * 3, **settings)[-1]
+    assert (result.labels[:8] == 255).all()
+    assert not result.confidence[:8].any()
+
+
+@each_method
+def test_an_id_that_a_stream_of_labels_shows_late_keeps_the_history(method):
+    steady, glitch = np.full((48, 64), 149, np.uint8), np.full((48, 64), 149, np.uint8)
+    glitch[20:26, 20:26] = 3
+    results = run([steady] * 8 + [glitch] * 30, classes=150, method=method)
+    assert (results[8].labels == 149).all()
+    assert results[-1].probabilities.shape == (48, 64, 150)
+    assert results[-1].probabilities[23, 23, 3] > 0.05
+
+
+@pytest.mark.parametrize("form", [lambda p: p, lambda p: np.log(p / (1 - p))[..., None]])
+def test_one_foreground_channel_is_two_classes(form):
+    foreground = SCORES[..., 0].clip(0.01, 0.99)
+    expected = np.dstack([1 - foreground, foreground])
+    np.testing.assert_allclose(first(form(foreground)).probabilities, expected, atol=1e-5)
+
+
+def test_a_graded_uint8_channel_is_foreground_and_not_labels():
+    levels = np.rint(255 * naive.resized(SCORES[:12, :16], (48, 64))[..., 0]).astype(np.uint8)
+    np.testing.assert_array_equal(first(levels).labels, levels > 127)
+
+
+@each_method
+@pytest.mark.parametrize("dtype", [np.float32, np.uint8])
+def test_a_subset_of_the_classes_is_never_normalised_into_a_detection(method, dtype):
+    scores = np.full((48, 64, 2), [0.02, 0.01], np.float32)
+    scores[30:, 40:, 0] = 0.9
+    given = np.rint(255 * scores).astype(dtype) if dtype == np.uint8 else scores
+    result = run([given] * 4, method=method)[-1]
+    assert (result.labels[:20] == 255).all()
+    assert not result.confidence[:20].any()
+    assert result.probabilities[:20].max() < 0.03
+    assert (result.labels[36:, 46:] == 0).all()
+
+
+@each_method
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("form", [np.array, np.log])
+def test_a_pixel_that_is_not_a_number_carries_no_evidence(method, bad, form):
+    scores = np.full((48, 64, 3), [0.1, 0.8, 0.1], np.float32)
+    broken = form(scores)
+    broken[10:13, 10:13, 0] = bad
+    *results, last = run([broken, form(scores), form(scores), broken], method=method)
+    assert results[0].labels[11, 11] == 255
+    assert (last.labels == 1).all()
+    np.testing.assert_allclose(last.probabilities, scores, atol=0.1)
+    assert all(np.isfinite(result.probabilities).all() for result in results)
+
+
+def test_pixels_that_never_get_evidence_again_are_unlabelled_after_max_age():
+    scores = np.full((48, 64, 2), [0.1, 0.9], np.float32)
+    broken = scores.copy()
+    broken[:20] = np.nan
+    labels = [result.labels[5, 5] for result in run([scores] + [broken] * 9, max_age=0.3)]
+    assert labels[:5] == [1] * 5
+    assert labels[-3:] == [255] * 3
+
+
+def test_a_logit_of_minus_infinity_is_probability_zero():
+    logits = np.log(SCORES)
+    logits[..., 0] = -np.inf
+    np.testing.assert_allclose(first(logits).probabilities, naive.softmax(logits), atol=1e-5)
+
+
+def test_a_stream_is_read_the_way_its_first_telling_frame_was():
+    blank, logits = np.zeros_like(SCORES), np.log(SCORES)
+    smoother = Smoother()
+    smoother.update(IMAGE, blank, stamp=1)
+    smoother.update(IMAGE, logits, stamp=10)
+    result = smoother.update(IMAGE, SCORES, stamp=20)
+    np.testing.assert_allclose(result.probabilities, naive.softmax(SCORES), atol=1e-5)
+
+    with pytest.raises(InputError, match="score_kind"):
+        run([SCORES, logits])
+
+
+@pytest.mark.parametrize(
+    ("scores", "remedy"),
+    [
+        (SCORES.clip(0.4, 1), "score_kind"),
+        (255 * SCORES, "score_kind"),
+        (LABELS.astype(np.float32), "score_kind"),
+        ((LABELS > 2).astype(np.uint8) * 255, "score_kind"),
+        (IMAGE, "score_kind"),
+        (SCORES[:, :48], "fit"),
+        (np.zeros((20, 20, 21), np.float32), "classes"),
+        (np.stack([SCORES, SCORES]), "one frame"),
+        (SCORES[..., :0], "shape"),
+        (SCORES.tolist(), "NumPy"),
+        (SCORES.astype(complex), "NumPy"),
+        (np.broadcast_to(np.float32(0), (48, 64, 5000)), "limit"),
+        (np.broadcast_to(np.float32(0), (4800, 6400, 100)), "limit"),
+        (np.full((48, 64), 70000), "unlabelled_id"),
+        (Scores(SCORES, region=(0, 0, 0, 16)), "region"),
+        (Scores(SCORES, kind="odds"), "score_kind"),
+    ],
+)
+def test_what_is_ambiguous_or_wrong_is_refused_with_the_remedy(scores, remedy):
+    with pytest.raises(InputError, match=remedy):
+        first(scores)
+
+
+@pytest.mark.parametrize("scores", [SCORES, LABELS])
+def test_scores_must_agree_with_the_classes(scores):
+    with pytest.raises(InputError, match="classes"):
+        first(scores, classes=["road", "car", "person"])
+
+
+def test_stretched_and_letterboxed_scores_are_aligned():
+    stretched = naive.resized(SCORES, (64, 64))
+    assert np.mean(first(stretched, fit="stretch").labels == LABELS) > 0.9
+    boxed = np.pad(SCORES, ((8, 8), (0, 0), (0, 0)), constant_values=0.2)
+    result = first(boxed, fit="letterbox")
+    np.testing.assert_array_equal(result.labels, LABELS)
+    np.testing.assert_allclose(result.grid_probabilities, boxed)
+
+
+def test_outside_the_scores_region_nothing_is_labelled():
+    labels = first(Scores(SCORES[16:, 8:40], region=(8, 16, 32, 32))).labels
+    np.testing.assert_array_equal(labels[16:, 8:40], LABELS[16:, 8:40])
+    assert np.count_nonzero(labels != 255) == 32 * 32
+
+
+@each_method
+@pytest.mark.parametrize(("classes", "dtype"), [(150, np.uint8), (255, np.uint8), (256, np.uint16)])
+def test_labels_widen_with_the_classes(method, classes, dtype):
+    scores = np.zeros((12, 16, classes), np.float32)
+    scores[:6, :, -1] = 1
+    labels = run([scores] * 2, method=method)[-1].labels
+    assert labels.dtype == dtype
+    assert (labels[0, 0], labels[-1, 0]) == (classes - 1, np.iinfo(dtype).max)
+
+
+@each_method
+def test_another_class_count_is_a_fresh_start(method):
+    other = naive.random_probabilities((48, 64), 3)
+    np.testing.assert_array_equal(run([SCORES, other], method=method)[-1].probabilities, other)
