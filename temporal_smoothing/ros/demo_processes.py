@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -52,6 +53,11 @@ class NodeProcesses:
         command = [sys.executable, "-m", "temporal_smoothing", "node", executable, "--ros-args"]
         command += ["-r", f"__ns:={self._namespace}", "--params-file", str(file)]
         prctl = ctypes.CDLL(None).prctl
+
+        def tie_to_the_demo() -> None:
+            os.setpgrp()  # Ctrl-C reaches the demo alone, which then stops them
+            prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
         with self._log(executable).open("w") as log:
             self._running[executable] = subprocess.Popen(
                 command,
@@ -59,8 +65,7 @@ class NodeProcesses:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,  # Ctrl-C reaches the demo alone, which then stops them
-                preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+                preexec_fn=tie_to_the_demo,
             )
 
     def player_finished(self) -> bool:
