@@ -139,8 +139,8 @@ class Soak:
         self.answered.append(stamp)
 
     def _has_answered(self, stamp: float) -> bool:
-        # Or the frame before: after a mishap, sync: arrival may stay one frame out of step.
-        return any(-0.001 < stamp - answered < 0.04 for answered in self.answered)
+        # Or its neighbour: with two frames in flight, sync: arrival may pair either.
+        return any(abs(stamp - answered) < 0.04 for answered in self.answered)
 
     def _require(self, condition: Any, seconds: float) -> None:
         if not self.bench.wait_for(condition, seconds):

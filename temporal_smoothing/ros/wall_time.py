@@ -23,7 +23,7 @@ class CoarseClockNode(Node):
     Simulators publish /clock at 1 kHz, and waking Python for each takes much of a core.
     """
 
-    def create_subscription(self, msg_type: Any, topic: str, *more: Any, **options: Any) -> Any:  # type: ignore[override]
+    def create_subscription(self, msg_type: Any, topic: str, *more: Any, **options: Any) -> Any:
         if topic == "/clock":
             options["callback_group"] = _Throttled()
         return super().create_subscription(msg_type, topic, *more, **options)

@@ -57,10 +57,12 @@ def wild_compressed(chance):
 
 
 def wild_tensors(chance):
-    made = tensor(np.frombuffer(chance.randbytes(chance.choice([0, 64, 40_000])), np.uint8), 2)
+    made = tensor(
+        np.frombuffer(chance.randbytes(chance.choice([0, 64, 40_000, 40_000])), np.uint8), 2
+    )
     made.data_type = chance.randrange(-1, 12)
-    rank = chance.randrange(6)
-    made.shape.dims = [chance.choice([1, 1, 12, 16, chance.choice(SIZES)]) for _ in range(rank)]
+    rank = chance.choice([0, 1, 2, 2, 3, 3, 3, 4, 4, 5])
+    made.shape.dims = [chance.choice([1, 3, 12, 16, chance.choice(SIZES)]) for _ in range(rank)]
     strides = [chance.choice([*SIZES, 2**64 - 1]) for _ in range(chance.choice([0, 0, rank, 2]))]
     made.strides = np.array(strides, np.uint64)
     return tensor_list(*[made] * chance.choice([0, 1, 1, 1, 1, 2]))
