@@ -39,8 +39,9 @@ def lean_kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a per-pixel function into each kernel that calls it."""
-    return cast(Function, njit(inline="always", **_OPTIONS)(function))
+    """Compile a per-pixel function into each kernel that calls it. It must make no arrays."""
+    # By LLVM, since numba 0.56 takes minutes over its own inline="always".
+    return cast(Function, njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
 
 
 class Workers:

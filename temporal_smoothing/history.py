@@ -42,7 +42,6 @@ class History:
     steps: tuple[Step, ...]
     fused_until: float = -inf  # the last anchor's stamp, which outlasts the anchor
     anchor: Anchor | None = None
-    to_anchor: Motion | None = None  # from the newest frame; None if that is the anchor's
     forgotten: Motion | None = None  # to the anchor from the last step that the bounds pushed out
 
     @classmethod
@@ -57,9 +56,7 @@ class History:
         """With one more frame; `motion` is None after a cut."""
         steps = (*self.steps, Step(frame, motion))
         if motion and self.anchor and frame.stamp - self.anchor.frame.stamp <= max_age:
-            history = replace(
-                self, newest=frame, steps=steps, to_anchor=_chain(motion, self.to_anchor)
-            )
+            history = replace(self, newest=frame, steps=steps)
         else:
             history = History(frame, steps, self.fused_until)
         room = min(MAX_HISTORY_FRAMES, max(MAX_HISTORY_BYTES // frame.nbytes, 1))
@@ -88,30 +85,19 @@ class History:
         """The anchor as seen from a waiting step, if scores of this form can be fused with it."""
         if self.anchor is None or not form.continues(self.anchor.form):
             return None
-        if index == len(self.steps) - 1:
-            motion = self.to_anchor
-        else:
-            motion = _through(self.steps[: index + 1], self.forgotten)
-        assert motion is not None
-        return Past(self.anchor.frame, self.anchor.belief.widened(len(form.ids)), motion)
+        belief = self.anchor.belief.widened(len(form.ids))
+        return Past(self.anchor.frame, belief, self.motion_to_anchor(index))
 
     def anchored(self, index: int, belief: Belief, form: Form) -> "History":
-        later = self.steps[index + 1 :]
         anchor = Anchor(self.steps[index].frame, belief, form)
-        return History(self.newest, later, anchor.frame.stamp, anchor, _through(later))
+        return History(self.newest, self.steps[index + 1 :], anchor.frame.stamp, anchor)
+
+    def motion_to_anchor(self, index: int = -1) -> Motion:
+        """From a step, by default the newest."""
+        motions = [*(step.motion for step in self.steps[index::-1]), self.forgotten]
+        first, *earlier = filter(None, motions)
+        return first.then(*earlier) if earlier else first
 
     def _without_oldest_step(self) -> "History":
-        forgotten = _through(self.steps[:1], self.forgotten) if self.anchor else None
+        forgotten = self.motion_to_anchor(0) if self.anchor else None
         return replace(self, steps=self.steps[1:], forgotten=forgotten)
-
-
-def _through(steps: tuple[Step, ...], onward: Motion | None = None) -> Motion | None:
-    """From the last of the steps to the frame before the first, and then `onward`."""
-    for step in steps:
-        assert step.motion is not None
-        onward = _chain(step.motion, onward)
-    return onward
-
-
-def _chain(motion: Motion, onward: Motion | None) -> Motion:
-    return motion.then(onward) if onward else motion

@@ -32,16 +32,20 @@ class Motion:
         gap = lengths(loop.flow)
         return cls(there.flow, np.maximum(gap, loop.round_trip), image_shape)
 
-    def then(self, earlier: "Motion") -> "Motion":
-        """This motion followed further, by one that starts where it ends."""
+    def then(self, *earlier: "Motion") -> "Motion":
+        """This motion followed further, by others that each start where the last one ends.
+
+        Each point is tracked through them. Chaining from the other end would blur the flow.
+        """
         flow, round_trip = self.flow.copy(), self.round_trip.copy()
-        _follow(flow, round_trip, earlier.flow, earlier.round_trip, *self.image_shape)
+        for motion in earlier:
+            _follow(flow, round_trip, motion.flow, motion.round_trip, *self.image_shape)
         return Motion(flow, round_trip, self.image_shape)
 
     def offsets(self, shape: Shape, at: Shape | None = None) -> np.ndarray:
         """The flow in the cells of a grid of this shape; for each cell, or sampled `at` another."""
         cells = _scaled(self.flow, shape[1] / self.image_shape[1], shape[0] / self.image_shape[0])
-        return cv2.resize(cells, (at or shape)[::-1])
+        return cv2.resize(cells, (at or shape)[::-1], interpolation=cv2.INTER_CUBIC)
 
     def warped(self, earlier: np.ndarray) -> np.ndarray:
         """An image or a map of up to four channels, brought to this frame."""

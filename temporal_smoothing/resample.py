@@ -62,24 +62,23 @@ def spans(pixels: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
 
 @inlined
 def sample_into(
-    row: np.ndarray, at: int, source: np.ndarray, rows: Between, columns: Between
+    row: np.ndarray, at: int, flat: np.ndarray, shape: tuple[int, ...], y: Between, x: Between
 ) -> None:
-    """Store one bilinear sample of every class."""
-    (top, bottom, down), (left, right, across) = rows, columns
-    upper, lower, classes = source[top].reshape(-1), source[bottom].reshape(-1), source.shape[2]
+    """Store one bilinear sample of every class, from a flattened array of this shape."""
+    (top, bottom, down), (left, right, across), (_, columns, classes) = y, x, shape
+    a, b = (top * columns + left) * classes, (bottom * columns + left) * classes
+    c, d = (top * columns + right) * classes, (bottom * columns + right) * classes
     for k in range(0, classes, WIDTH):
-        start, end = left * classes + k, right * classes + k
-        first = lerp(floats_at(upper, start), floats_at(lower, start), down)
-        second = lerp(floats_at(upper, end), floats_at(lower, end), down)
-        store_within(row, at + k, lerp(first, second, across))
+        on_left = lerp(floats_at(flat, a + k), floats_at(flat, b + k), down)
+        on_right = lerp(floats_at(flat, c + k), floats_at(flat, d + k), down)
+        store_within(row, at + k, lerp(on_left, on_right, across))
 
 
 @lean_kernel
 def _resize_rows(top: int, bottom: int, source: np.ndarray, out: np.ndarray) -> None:
-    rows, columns, classes = out.shape
+    (rows, columns, classes), flat = out.shape, source.reshape(-1)
     for y in range(top, bottom):
         between_rows, row = centre_on(y, rows, len(source)), out[y].reshape(-1)
         for x in range(columns):
-            sample_into(
-                row, x * classes, source, between_rows, centre_on(x, columns, source.shape[1])
-            )
+            between_columns = centre_on(x, columns, source.shape[1])
+            sample_into(row, x * classes, flat, source.shape, between_rows, between_columns)

@@ -13,7 +13,8 @@ _HIGHEST_USUAL_ID = 200
 def guess_kind(values: np.ndarray, classes: int, unlabelled_id: int) -> tuple[str, bool]:
     """The kind of rows x columns x channels scores, and whether this frame settles it."""
     if values.dtype.kind == "f":
-        return _guess_floats(values)
+        with np.errstate(over="ignore", invalid="ignore"):  # huge values are logits, or refused
+            return _guess_floats(values)
     channels = values.shape[2]
     if channels == 1 or (channels == 3 and _is_grey(values)):
         return _guess_ids(values[..., 0], classes, unlabelled_id)

@@ -121,7 +121,7 @@ class Smoother:
             form = self._form or Form.before_scores(shape, len(self.classes))
             return Result(shape, form, None, self._workers)
         age = history.newest.stamp - anchor.frame.stamp
-        carry = history.to_anchor and Carry(history.to_anchor, age, self.settings)
+        carry = Carry(history.motion_to_anchor(), age, self.settings) if history.steps else None
         return Result(shape, anchor.form, anchor.belief, self._workers, carry)
 
     @contextmanager

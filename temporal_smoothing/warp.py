@@ -45,38 +45,56 @@ class Warp(NamedTuple):
         return out
 
 
+def warped_onto(grid: Shape, probabilities: np.ndarray, motion: Motion) -> np.ndarray:
+    """Warped and resized at once, bilinearly, which reads only what the grid needs."""
+    out = np.empty((*grid, probabilities.shape[2]), np.float32)
+    shape = probabilities.shape[0], probabilities.shape[1]
+    _warp_onto(read_only(probabilities), motion.offsets(shape, at=grid), out)
+    return out
+
+
+@lean_kernel
+def _warp_onto(source: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
+    (rows, columns, classes), flat = source.shape, source.reshape(-1)
+    tall, wide = np.float32(rows / len(out)), np.float32(columns / out.shape[1])
+    for y in range(len(out)):
+        row = out[y].reshape(-1)
+        for x in range(out.shape[1]):
+            down = neighbours((y + 0.5) * tall - 0.5 + offsets[y, x, 1], rows)
+            across = neighbours((x + 0.5) * wide - 0.5 + offsets[y, x, 0], columns)
+            sample_into(row, x * classes, flat, source.shape, down, across)
+
+
 @lean_kernel
 def _warp_runs(
-    first_row: int, last_row: int, source: np.ndarray, offsets: np.ndarray, out: np.ndarray
+    top: int, bottom: int, source: np.ndarray, offsets: np.ndarray, out: np.ndarray
 ) -> None:
-    rows, columns, classes = source.shape
-    flat, line = source.reshape(-1), columns * classes
-    for y in range(first_row, last_row):
-        row = out[y].reshape(-1)
-        for run in range(offsets.shape[1]):
-            start, shift = run * WIDTH, offsets[y, run, 0]
-            top, bottom, down = neighbours(y + offsets[y, run, 1], rows)
-            above, below = top * line, bottom * line
-            if 0 <= start + shift < columns - WIDTH - 1 and start + WIDTH <= columns:
-                left, _, across = neighbours(start + shift, columns)
-                for k in range(0, WIDTH * classes, WIDTH):
-                    at = left * classes + k
-                    upper = lerp(
-                        load(flat, (above + at,), WIDTH),
-                        load(flat, (above + at + classes,), WIDTH),
-                        across,
-                    )
-                    lower = lerp(
-                        load(flat, (below + at,), WIDTH),
-                        load(flat, (below + at + classes,), WIDTH),
-                        across,
-                    )
-                    store(row, (start * classes + k,), lerp(upper, lower, down))
-                continue
+    for y in range(top, bottom):
+        warp_row_in_runs(source, offsets, y, out[y].reshape(-1))
+
+
+@lean_kernel
+def warp_row_in_runs(source: np.ndarray, offsets: np.ndarray, y: int, row: np.ndarray) -> None:
+    (rows, columns, classes), flat = source.shape, source.reshape(-1)
+    for run in range(offsets.shape[1]):
+        start, shift = run * WIDTH, offsets[y, run, 0]
+        top, bottom, down = between_rows = neighbours(y + offsets[y, run, 1], rows)
+        if not (0 <= start + shift < columns - WIDTH - 1 and start + WIDTH <= columns):
             for x in range(start, min(start + WIDTH, columns)):  # each clamped at the border
-                sample_into(
-                    row, x * classes, source, (top, bottom, down), neighbours(x + shift, columns)
-                )
+                between_columns = neighbours(x + shift, columns)
+                sample_into(row, x * classes, flat, source.shape, between_rows, between_columns)
+            continue
+        left, _, across = neighbours(start + shift, columns)
+        above, below = (top * columns + left) * classes, (bottom * columns + left) * classes
+        for k in range(0, WIDTH * classes, WIDTH):
+            upper = _towards_next(flat, above + k, classes, across)
+            lower = _towards_next(flat, below + k, classes, across)
+            store(row, (start * classes + k,), lerp(upper, lower, down))
+
+
+@inlined
+def _towards_next(flat: np.ndarray, at: int, classes: int, share: float) -> Floats:
+    return lerp(load(flat, (at,), WIDTH), load(flat, (at + classes,), WIDTH), share)
 
 
 @lean_kernel

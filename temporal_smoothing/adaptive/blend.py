@@ -10,7 +10,8 @@ from temporal_smoothing.compute import Workers, inlined, kernel, lean_kernel
 from temporal_smoothing.distributions import likeliest, make_legal
 from temporal_smoothing.lane_math import WIDTH, filled, first, floats_at, larger
 from temporal_smoothing.lanes import load, store_within, where
-from temporal_smoothing.resample import Between, centre_on, lerp, spans
+from temporal_smoothing.resample import Between, centre_on, lerp, read_only, spans
+from temporal_smoothing.warp import Warp, warp_row_in_runs
 
 
 class Plan(NamedTuple):
@@ -23,13 +24,24 @@ class Plan(NamedTuple):
 
 
 def blend(
-    new: np.ndarray, old: np.ndarray, plan: Plan, streaks: Streaks, workers: Workers
-) -> np.ndarray:
-    """Turn `old`, the warped history, into the result. Return its labels."""
-    labels = np.empty(new.shape[:2], np.uint16)
-    cells = plan.keep, *plan.shifts, plan.areas, plan.deadline
-    workers.in_bands(_blend_rows, len(new), new, *cells, *streaks, old, labels)
-    return labels
+    new: np.ndarray,
+    old: np.ndarray,
+    warp: Warp | None,
+    plan: Plan,
+    streaks: Streaks,
+    workers: Workers,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities and their labels.
+
+    A fine history is too large for the caches, so it comes with its `warp` still to do, row by row.
+    """
+    fused, labels = np.empty(new.shape, np.float32), np.empty(new.shape[:2], np.uint16)
+    offsets = warp.offsets if warp else np.empty((0, 0, 2), np.float32)
+    history, cells = (read_only(old), offsets), (plan.keep, *plan.shifts, plan.areas, plan.deadline)
+    workers.in_bands(
+        _blend_rows, len(new), read_only(new), *history, *cells, *streaks, fused, labels
+    )
+    return fused, labels
 
 
 @kernel
@@ -37,6 +49,8 @@ def _blend_rows(
     top: int,
     bottom: int,
     new: np.ndarray,
+    history: np.ndarray,
+    offsets: np.ndarray,
     keep: np.ndarray,
     shifts: np.ndarray,
     slots: np.ndarray,
@@ -51,12 +65,20 @@ def _blend_rows(
     cell = max(round(new.shape[1] / keep.shape[1]), 1)
     old = np.zeros(new[0].size + WIDTH, np.float32)
     for y in range(top, bottom):
+        if len(offsets):
+            warp_row_in_runs(history, offsets, y, old)
+        else:
+            _copy(history[y].reshape(-1), old)
         new_row, row = new[y].reshape(-1), fused[y].reshape(-1)
-        for at in range(len(row)):
-            old[at] = row[at]
         between = centre_on(y, len(new), len(keep))
         _blend_row(new_row, old, keep, shifts, slots, between, starts, shares, row)
         _label_row(new_row, said, y, seconds[y], deadline, areas, cell, row, labels[y])
+
+
+@lean_kernel
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for at in range(len(source)):
+        target[at] = source[at]
 
 
 @lean_kernel

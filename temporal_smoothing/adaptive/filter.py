@@ -3,22 +3,22 @@
 import cv2
 import numpy as np
 
-from temporal_smoothing.adaptive import gaps
 from temporal_smoothing.adaptive.blend import Plan, blend
+from temporal_smoothing.adaptive.gaps import mended
 from temporal_smoothing.adaptive.gate import CUES, Decision, shipped_gate
 from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, Comparison
-from temporal_smoothing.adaptive.neighbours import Shifts, fill_shifts
+from temporal_smoothing.adaptive.neighbours import Shifts
 from temporal_smoothing.adaptive.opinions import Opinions
 from temporal_smoothing.adaptive.score_cues import fill_score_cues
 from temporal_smoothing.adaptive.streaks import PATIENCE, Streaks, deadline
 from temporal_smoothing.belief import Belief, Evidence, Past
 from temporal_smoothing.compute import ALONE, Workers
 from temporal_smoothing.frame import Frame, Shape
-from temporal_smoothing.resample import read_only, resized
+from temporal_smoothing.motion import Motion
+from temporal_smoothing.resample import resized
 from temporal_smoothing.settings import Settings
-from temporal_smoothing.warp import Warp
+from temporal_smoothing.warp import Warp, warped_onto
 
-LONGEST_STEP = 0.2  # seconds; behind a slower classifier, memory is counted in its results
 FULL_PULL_RATE = 15  # Hz; faster frames each pull less, so that a second's worth stays the same
 
 
@@ -33,45 +33,37 @@ class AdaptiveFilter:
         shape = evidence.labels.shape[0], evidence.labels.shape[1]
         if past is None:
             return Belief.of(evidence, Streaks(evidence.labels, np.zeros(shape, np.float32)))
-        workers, elapsed, grid = (
-            self._workers,
-            frame.stamp - past.frame.stamp,
-            _gate_grid(shape, frame),
-        )
-        scores, warp = read_only(evidence.probabilities), Warp.of(past.motion, shape)
-        history = warp(past.belief.probabilities, workers)
-        (comparison, streaks), opinions = workers.together(
-            lambda: (
-                Comparison.of(frame, past.frame, past.motion, grid),
-                past.belief.memory.extended(evidence.labels, warp, elapsed),
-            ),
-            lambda: Opinions.of(*(read_only(resized(x, grid, ALONE)) for x in (scores, history))),
+        workers, elapsed = self._workers, frame.stamp - past.frame.stamp
+        grid, warp = _gate_grid(shape, frame), Warp.of(past.motion, shape)
+        scores, history = evidence.probabilities, past.belief.probabilities
+        if warp.coarse:
+            history = warp(history, workers)
+
+        def read_images() -> tuple[Comparison, Streaks]:
+            streaks = past.belief.memory.extended(evidence.labels, warp, elapsed)
+            return Comparison.of(frame, past.frame, past.motion, grid), streaks
+
+        def read_scores() -> Opinions:
+            old = (
+                resized(history, grid, ALONE)
+                if warp.coarse
+                else warped_onto(grid, history, past.motion)
+            )
+            return Opinions.of(resized(scores, grid, ALONE), old)
+
+        (comparison, streaks), opinions = workers.together(read_images, read_scores)
+        decision = self._decide(comparison, opinions, streaks)
+        plan = self._plan(decision, comparison, opinions, past.motion, elapsed)
+        fused, labels = blend(
+            scores, history, None if warp.coarse else warp, plan, streaks, workers
         )
 
-        decision = self._decide(comparison, opinions, streaks, warp.coarse)
-        keep = self._share_of_history(decision, opinions.contested, comparison, past, elapsed)
-        shifts, pulls = Shifts.blank(opinions), decision.pulls * min(elapsed * FULL_PULL_RATE, 1)
-        workers.in_bands(
-            fill_shifts, pulls.shape[1], opinions, keep, comparison.colours, pulls, shifts
-        )
         trust = np.full(grid, self._resting.trust, np.float32)
         trust.put(opinions.contested, decision.trust)
-
-        has_gaps = gaps.has_gaps(evidence, past)
-        fused = history.copy() if has_gaps else history
-        labels = blend(
-            scores, fused, Plan(keep, shifts, opinions.areas, deadline(elapsed)), streaks, workers
-        )
         belief = Belief(fused, trust, labels, streaks)
-        if has_gaps:
-            return gaps.mended(
-                belief, evidence, past, history, keep, self._settings.max_age, workers
-            )
-        return belief
+        return mended(belief, evidence, past, plan.keep, self._settings.max_age, workers)
 
-    def _decide(
-        self, comparison: Comparison, opinions: Opinions, streaks: Streaks, coarse: bool
-    ) -> Decision:
+    def _decide(self, comparison: Comparison, opinions: Opinions, streaks: Streaks) -> Decision:
         """For each contested cell."""
         size = comparison.change.shape[::-1]
         seconds = cv2.resize(streaks.seconds, size, interpolation=cv2.INTER_NEAREST_EXACT)
@@ -80,38 +72,39 @@ class AdaptiveFilter:
         def outputs(start: int, stop: int) -> np.ndarray:
             cells = opinions.contested[start:stop]
             cues = np.empty((len(CUES), len(cells)), np.float32)
-            fill_score_cues(opinions, cells, cues[len(IMAGE_CUES) : -3])
+            fill_score_cues(opinions, cells, cues[len(IMAGE_CUES) : -2])
             comparison.fill(cells, cues[: len(IMAGE_CUES)])
-            cues[-3], cues[-2], cues[-1] = (
-                np.minimum(seconds.take(cells) / PATIENCE, 1),
-                unsteadiness,
-                coarse,
-            )
+            cues[-2], cues[-1] = np.minimum(seconds.take(cells) / PATIENCE, 1), unsteadiness
             return self._gate(cues)
 
         return Decision.of(np.hstack(self._workers.in_bands(outputs, len(opinions.contested))))
 
-    def _share_of_history(
+    def _plan(
         self,
         decision: Decision,
-        cells: np.ndarray,
         comparison: Comparison,
-        past: Past,
+        opinions: Opinions,
+        motion: Motion,
         elapsed: float,
+    ) -> Plan:
+        cells, kappa = opinions.contested, self._settings.kappa
+        keep = self._share_of_history(self._resting, comparison.change, elapsed)
+        keep.put(cells, self._share_of_history(decision, comparison.change.take(cells), elapsed))
+        round_trip = np.minimum(motion.round_trip, np.float32(2 * kappa))
+        keep *= cv2.resize(round_trip, keep.shape[::-1]) < kappa  # Eq. 10
+
+        # As in Eq. 11, neighbours count for nothing where history does.
+        pulls = decision.pulls * np.sqrt(keep.take(cells)) * min(elapsed * FULL_PULL_RATE, 1)
+        shifts = Shifts.of(opinions, keep, comparison.colours, pulls, self._workers)
+        return Plan(keep, shifts, opinions.areas, deadline(elapsed))
+
+    def _share_of_history(
+        self, decision: Decision, change: np.ndarray, elapsed: float
     ) -> np.ndarray:
-        """Eq. 1's likeness, times what time has left, where the flow passes Eq. 10."""
-        settings, change = self._settings, comparison.change.astype(np.float32)
-        seconds = min(elapsed, LONGEST_STEP) * settings.c / Settings.c
-
-        def share(decision: Decision, change: np.ndarray) -> np.ndarray:
-            return np.exp(
-                change**2 * (decision.weight / -(settings.sigma**2)) - decision.forgetting * seconds
-            )
-
-        keep = share(self._resting, change)
-        keep.put(cells, share(decision, change.take(cells)))
-        round_trip = np.minimum(past.motion.round_trip, np.float32(2 * settings.kappa))
-        return keep * (cv2.resize(round_trip, keep.shape[::-1]) < settings.kappa)
+        """Eq. 1's likeness, times what time has left."""
+        distance = np.square(change, dtype=np.float32) * decision.weight
+        forgotten = decision.forgetting * (elapsed * self._settings.c / Settings.c)
+        return np.exp(distance / -(self._settings.sigma**2) - forgotten, dtype=np.float32)
 
 
 def _gate_grid(scores: Shape, frame: Frame) -> Shape:

@@ -7,35 +7,30 @@ from temporal_smoothing.compute import Workers
 from temporal_smoothing.distributions import any_unknown
 from temporal_smoothing.probabilities import labels_of
 from temporal_smoothing.resample import resized
+from temporal_smoothing.warp import Warp
 
 _STILL_THE_SAME = 0.02  # the least share at which history may stand in for missing evidence
-
-
-def has_gaps(evidence: Evidence, past: Past) -> bool:
-    return any_unknown(evidence.labels) or past.belief.trust.min() == 0
 
 
 def mended(
     blended: Belief,
     evidence: Evidence,
     past: Past,
-    old: np.ndarray,
     keep: np.ndarray,
     max_age: float,
     workers: Workers,
 ) -> Belief:
-    """Without evidence the warped history `old` stands for `max_age`; without history, the evidence."""
-    known, shape = evidence.known, (old.shape[0], old.shape[1])
-    remembered = (
-        past.motion.warped(resized((past.belief.trust > 0).astype(np.float32), shape, workers))
-        > 0.5
-    )
+    """Without evidence, history stands for up to `max_age`. Without history, evidence stands alone."""
+    if past.belief.trust.min() > 0 and not any_unknown(evidence.labels):
+        return blended
+    known, shape = evidence.known, (evidence.labels.shape[0], evidence.labels.shape[1])
+    had_history = resized((past.belief.trust > 0).astype(np.float32), shape, workers)
+    remembered = past.motion.warped(had_history) > 0.5
     stands = ~known & remembered & (blended.memory.seconds <= max_age)
     stands &= resized(keep, shape, workers) > _STILL_THE_SAME
-    alone = ~(known & remembered)
-    blended.probabilities[alone] = evidence.probabilities[alone]
-    blended.probabilities[stands] = old[stands]
+
+    probabilities, alone = blended.probabilities, ~(known & remembered)
+    probabilities[alone] = evidence.probabilities[alone]
+    probabilities[stands] = Warp.of(past.motion, shape)(past.belief.probabilities, workers)[stands]
     trust = resized(blended.trust, shape, workers) * (known | stands)
-    return Belief(
-        blended.probabilities, trust, labels_of(blended.probabilities, workers), blended.memory
-    )
+    return Belief(probabilities, trust, labels_of(probabilities, workers), blended.memory)

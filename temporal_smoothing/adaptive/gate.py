@@ -14,7 +14,7 @@ from temporal_smoothing.compute import kernel, lean_kernel
 from temporal_smoothing.lanes import load, load_within, store, store_within, where, zeros
 
 SHIPPED = Path(__file__).with_name("gate.json")
-CUES = (*IMAGE_CUES, *SCORE_CUES, "streak", "unsteadiness_of_frame", "coarse")
+CUES = (*IMAGE_CUES, *SCORE_CUES, "streak", "unsteadiness_of_frame")
 OUTPUTS = 5
 
 _CELLS = 32  # at a time: four vectors, whose sums do not wait for each other
@@ -34,7 +34,10 @@ class Decision(NamedTuple):
         positive = (outputs[:2] + (outputs[:2] ** 2 + 1) ** 0.5) ** 2
         bounded = outputs[2:] / (1 + abs(outputs[2:]))
         return cls(
-            0.04 / LEVELS**2 * positive[0], 4 * positive[1], 2 * bounded[:2], bounded[2] / 2 + 0.5
+            0.04 / LEVELS**2 * (positive[0] + 0.1),
+            4 * positive[1],
+            2 * bounded[:2],
+            bounded[2] / 2 + 0.5,
         )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from temporal_smoothing.compute import lean_kernel
 from temporal_smoothing.distributions import NO_CLASS, NO_EVIDENCE, likeliest, probability_of
+from temporal_smoothing.resample import read_only
 
 SURE = 0.6  # the probability from which an opinion counts as settled
 
@@ -27,6 +28,7 @@ class Opinions(NamedTuple):
 
         That leaves about a quarter of them, and only those cost a decision.
         """
+        new, old = read_only(new), read_only(old)
         proposed, held, agreed = np.empty((3, *new.shape[:2]), np.uint16)
         areas = np.zeros(new.shape[2] + 1, np.float32)
         _compare(new, old, proposed, held, agreed, areas)

@@ -20,6 +20,7 @@ _BATCH = 4
 _LEARNING_RATE = 0.01
 _WARM_UP = 10  # steps
 _FINE_SHARE = 0.3  # of batches, with scores finer than the gate's grid
+_FINER = 2
 _LABELS_SHARE = 0.12  # of batches, with labels for scores
 
 
@@ -32,7 +33,10 @@ def fit(clips: list[WholeClip], steps: int) -> Twin:
     )
     for _ in track(range(steps), "Fitting"):
         batch = Batch.of([clips[i] for i in rng.choice(len(clips), _BATCH, replace=False)], rng)
-        finer, labels_only = 1 + (rng.random() < _FINE_SHARE), rng.random() < _LABELS_SHARE
+        finer, labels_only = (
+            _FINER if rng.random() < _FINE_SHARE else 1,
+            rng.random() < _LABELS_SHARE,
+        )
         optimiser.zero_grad()
         measure(twin, batch, finer, labels_only).loss.backward()
         torch.nn.utils.clip_grad_norm_(twin.parameters(), 1, error_if_nonfinite=True)

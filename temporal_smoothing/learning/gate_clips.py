@@ -21,7 +21,7 @@ STRIDE = 4
 FRAMES = 14
 
 _GRID = SIZE[1] // STRIDE, SIZE[0] // STRIDE
-_RATES = 5, 10, 15, 15, 15, 24, 24, 30
+_RATES = 3, 5, 10, 15, 15, 15, 15, 24, 30, 60
 _MOVERS = [CLASSES.index(name) for name in ("car", "pedestrian", "cyclist")]
 
 
@@ -125,7 +125,7 @@ def _add_surprise(
 ) -> None:
     """The classifier suddenly reports a thing: a real one, which is drawn too, or a glitch."""
     real = rng.random() < 0.5
-    frames = rng.integers(2, 5) if real else rng.integers(1, max(int(rate / 7), 1) + 1)
+    frames = rng.integers(2, 5) if real else max(int(rate * rng.uniform(0.08, 0.16)), 1)
     start = rng.integers(3, FRAMES - frames)
     rows, columns = rng.integers(3, 16, 2)
     top, left = rng.integers(_GRID[0] - rows), rng.integers(_GRID[1] - columns)

@@ -11,6 +11,8 @@ from temporal_smoothing.learning.gate_twin import Sight, State, Twin, resize, sa
 
 FLICKER_WEIGHT = 9  # points of mIoU that all of the classifier's flicker is worth
 
+_HARM_WEIGHT = 1
+_INVENTION_WEIGHT = 0.15
 _SURPRISE_WEIGHT = 30
 _SURPRISE_MARGIN = 0.15
 _CONFIDENCE_WEIGHT = 2
@@ -22,14 +24,20 @@ _SLIVER = 0.002  # of the pixels: a class or a flicker much smaller than this ha
 
 class Terms(NamedTuple):
     gain: Tensor  # in mIoU, of each clip
+    harm: Tensor  # the part of it from classes that lose
+    invention: Tensor  # pixels that a class wrongly gains, in percent of its size
     flicker: Tensor  # as a ratio to the classifier's, of each clip
     surprise: Tensor
     confidence: Tensor
 
     @property
     def loss(self) -> Tensor:
-        """A clip that loses counts double, and one that gains much cannot pay for the rest."""
-        accuracy = 3 * torch.asinh(self.gain / 3) + self.gain.clamp(max=0)
+        """A clip that gains much cannot pay for the rest."""
+        accuracy = (
+            3 * torch.asinh(self.gain / 3)
+            - _HARM_WEIGHT * self.harm
+            - _INVENTION_WEIGHT * self.invention
+        )
         others = _SURPRISE_WEIGHT * self.surprise + _CONFIDENCE_WEIGHT * self.confidence
         return (FLICKER_WEIGHT * self.flicker - accuracy).mean() + others
 
@@ -55,27 +63,31 @@ def measure(twin: Twin, batch: Batch, finer: int, labels_only: bool) -> Terms:
     )
     tracked = tracks >= 0
     truth = truth == torch.arange(classes)[:, None]
-    area = truth.sum((0, 3))
+    area = (truth * ~urgent).sum((0, 3))
     sliver = _SLIVER * area.sum(1, keepdim=True)
 
     def at(maps: Tensor, index: Tensor) -> Tensor:
         places = 2 * (torch.stack([index % side, index // side], -1) + 0.5) / side - 1
         return sample(maps.flatten(0, 1), places.flatten(0, 1)).view(*maps.shape[:3], -1)
 
-    def judged(maps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The probabilities at the pixels, each class's IoU, and the flicker."""
+    def judged(maps: Tensor) -> tuple[Tensor, ...]:
+        """The probabilities at the pixels; each class's right and wrong pixels; the flicker."""
         probabilities = at(maps[_SETTLING:], pixels)
         now = (_DECISIVENESS * probabilities).softmax(2)
         before = (_DECISIVENESS * at(maps[_SETTLING - 1 : -1], tracks.clamp(min=0))).softmax(2)
-        hits, either = ((x * ~urgent).sum((0, 3)) for x in (now * truth, now * ~truth + truth))
-        return probabilities, hits / (either + 1), ((now - before).abs() * tracked).sum((0, 2, 3))
+        right, wrong = ((now * x * ~urgent).sum((0, 3)) for x in (truth, ~truth))
+        return probabilities, right, wrong, ((now - before).abs() * tracked).sum((0, 2, 3))
 
-    (probabilities, iou, flicker), (_, own_iou, own_flicker) = judged(fused), judged(scores)
+    probabilities, right, wrong, flicker = judged(fused)
+    _, own_right, own_wrong, own_flicker = judged(scores)
+    gains = 100 * (right / (area + wrong + 1) - own_right / (area + own_wrong + 1))
     weights = functional.normalize(area / (area + sliver), p=1)
     margin = (probabilities * truth).sum(2, True) - (probabilities * ~truth).amax(2, True)
     confidence = at(trust, pixels) * probabilities.detach().amax(2, True)
     return Terms(
-        gain=100 * ((iou - own_iou) * weights).sum(1),
+        gain=(gains * weights).sum(1),
+        harm=(gains.clamp(max=0) * -weights).sum(1),
+        invention=100 * ((wrong - own_wrong).relu() / (area + own_wrong + sliver)).mean(1),
         flicker=flicker / (own_flicker + sliver[:, 0]),
         surprise=((_SURPRISE_MARGIN - margin).relu() * urgent).sum() / (urgent.sum() + 200),
         confidence=functional.binary_cross_entropy(

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from temporal_smoothing.adaptive.filter import FULL_PULL_RATE, LONGEST_STEP
+from temporal_smoothing.adaptive.filter import FULL_PULL_RATE
 from temporal_smoothing.adaptive.gate import CUES, OUTPUTS, Decision, Gate
 from temporal_smoothing.adaptive.image_cues import LEVELS
 from temporal_smoothing.adaptive.neighbours import COLOUR_SCALE, RING
@@ -73,16 +73,15 @@ class Twin(nn.Module):
 
         new, old = resize(scores, grid), resize(history, grid)
         streak = functional.interpolate(streaks, grid, mode="nearest-exact") / PATIENCE
-        whole_frame = 2 * sight.unsteadiness.sqrt(), torch.full_like(elapsed, coarse)
         cues = (
             sight.cues,
             *_score_cues(new, old.detach(), sight.areas),
             streak.clamp(max=1),
-            *(cue.expand_as(streak) for cue in whole_frame),
+            2 * sight.unsteadiness.sqrt().expand_as(streak),
         )
         contested = _contested(new, old.detach())
         decision = self._decide(torch.cat(cues, 1), contested)
-        forgotten = decision.forgetting * elapsed.clamp(max=LONGEST_STEP)
+        forgotten = decision.forgetting * elapsed
         keep = torch.exp(
             -decision.weight * (LEVELS * sight.cues[:, :1] ** 2) ** 2 / Settings.sigma**2
             - forgotten
@@ -95,7 +94,13 @@ class Twin(nn.Module):
         likeness = 1 / (1 + (gaps / COLOUR_SCALE) ** 2)
         shift = decision.pulls[:, :1] * _Pull.apply(blend, torch.ones_like(likeness))
         shift = shift + decision.pulls[:, 1:] * _Pull.apply(blend, likeness)
-        shift = shift * contested * (elapsed * FULL_PULL_RATE).clamp(max=1) / len(RING)
+        shift = (
+            shift
+            * contested
+            * (keep + 1e-6).sqrt()
+            * (elapsed * FULL_PULL_RATE).clamp(max=1)
+            / len(RING)
+        )
         fused = _legal(torch.lerp(scores, history, resize(keep, shape)) + resize(shift, shape))
         due = (streaks > 0) & (streaks + elapsed / 2 > PATIENCE - 1e-4)
         spared = _is_rim_of_rarer(top(fused), top(scores), sight.areas, shape[0] // grid[0])
@@ -145,7 +150,10 @@ def sources(flow: Tensor, shape: torch.Size) -> Tensor:
     """Where each cell came from, as `sample` takes it: from -1 to 1 across the picture."""
     centres = [(torch.arange(side) + 0.5) / side for side in reversed(shape)]
     own = torch.stack(torch.meshgrid(centres, indexing="xy"))
-    return 2 * (own + resize(flow, shape)).permute(0, 2, 3, 1) - 1
+    return (
+        2 * (own + functional.interpolate(flow, tuple(shape), mode="bicubic")).permute(0, 2, 3, 1)
+        - 1
+    )
 
 
 def extended_streaks(
