@@ -29,7 +29,9 @@ def views(shape, step):
 def test_it_finds_a_shift_whatever_the_exposure_does(flow, shape, step, gain, offset):
     now, before = views(shape, step)
     found = motion(flow, cv2.convertScaleAbs(now, None, gain, offset), before)
-    assert np.median(np.linalg.norm(found.flow + step, axis=2)) < 0.3
+    assert (
+        np.median(np.linalg.norm(found.flow + step, axis=2)) < {"dis": 0.3, "tvl1": 0.6}[flow]
+    )  # it works at half the size
     assert np.median(found.round_trip) < 1
 
 

@@ -9,7 +9,7 @@ from temporal_smoothing.motion import OUT_OF_VIEW, Motion
 from temporal_smoothing.probabilities import from_logits, from_probabilities, labels_of
 from temporal_smoothing.resample import resized
 from temporal_smoothing.upsample import upsampled_labels
-from temporal_smoothing.warp import Warp
+from temporal_smoothing.warp import Warp, warped_onto
 
 WORKERS = Workers(3)
 
@@ -70,6 +70,16 @@ def test_warp(shape, classes, run, reach, mass):
     weight = naive.keys if run == 1 else naive.tent
     expected = naive.legal(naive.sampled(probabilities, x + each[..., 0], y + each[..., 1], weight))
     np.testing.assert_allclose(Warp(offsets, run)(probabilities, WORKERS), expected, atol=2e-5)
+
+
+@every_size
+@pytest.mark.parametrize("step", [(1.3, -0.4), (1e9, -1e9)])
+def test_warp_onto_another_grid(shape, classes, step):
+    probabilities = naive.random_probabilities(shape, classes)
+    motion = Motion(np.full((2, 2, 2), step, np.float32), np.zeros((2, 2), np.float32), shape)
+    y, x = (np.indices((3, 4)).T + 0.5).T * np.divide(shape, (3, 4))[:, None, None] - 0.5
+    expected = naive.sampled(probabilities, x + step[0], y + step[1])
+    np.testing.assert_allclose(warped_onto((3, 4), probabilities, motion), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("reach", [3, 1e9])

@@ -6,7 +6,7 @@ import pytest
 
 from temporal_smoothing.adaptive.blend import Plan, blend
 from temporal_smoothing.adaptive.gate import CUES, shipped_gate
-from temporal_smoothing.adaptive.neighbours import COLOUR_SCALE, LEAST_SHIFT, Shifts, fill_shifts
+from temporal_smoothing.adaptive.neighbours import COLOUR_SCALE, LEAST_SHIFT, Shifts
 from temporal_smoothing.adaptive.opinions import SURE, Opinions
 from temporal_smoothing.adaptive.score_cues import SCORE_CUES, fill_score_cues
 from temporal_smoothing.adaptive.streaks import Streaks
@@ -64,9 +64,8 @@ def test_shifts(shape, classes):
     new, old = new_and_old(shape, classes)
     opinions, colours = Opinions.of(new, old), (40 * uniform(*shape, 3)).astype(np.uint8)
     keep, *pulls = uniform(3, *shape) - np.float32([0, 0.5, 0])[:, None, None]
-    shifts, cells = Shifts.blank(opinions), opinions.contested
-    given = np.stack([pull.take(cells) for pull in pulls])
-    WORKERS.in_bands(fill_shifts, len(cells), opinions, keep, colours, given, shifts)
+    given = np.stack([pull.take(opinions.contested) for pull in pulls])
+    shifts = Shifts.of(opinions, keep, colours, given, WORKERS)
 
     expected = naive.neighbour_shifts(new, old, keep, colours.astype(int), *pulls, COLOUR_SCALE)
     counts = naive.contested(new, old, SURE) & (abs(expected).max(axis=2) > LEAST_SHIFT)
@@ -109,6 +108,8 @@ def test_blend(shape, classes, mass, finer, strength):
 
     values = np.pad(shifts.reshape(-1, classes), ((1, 0), (0, -classes % 8)))
     slots = np.arange(1, len(values), dtype=np.int32).reshape(shape) * bool(strength)
-    labels = blend(new, old, Plan(keep, Shifts(values, slots), areas, 0.7), streaks, WORKERS)
-    np.testing.assert_allclose(old, expected, atol=1e-5)
+    fused, labels = blend(
+        new, old, None, Plan(keep, Shifts(values, slots), areas, 0.7), streaks, WORKERS
+    )
+    np.testing.assert_allclose(fused, expected, atol=1e-5)
     np.testing.assert_array_equal(labels, naive.labels(expected))
