@@ -5,6 +5,7 @@ sleep when idle, belong to one smoother, and cannot abort when two smoothers run
 """
 
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -19,6 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Not "nnan" or "ninf": NaN marks scores that carry no evidence.
 _FAST_MATH = {"arcp", "contract", "nsz", "reassoc"}
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+_LEAN: dict[str, Any] = {"_nrt": False}
 _MOST_DEFAULT_THREADS = 4  # beyond this, memory bandwidth is the limit
 
 
@@ -35,20 +37,25 @@ def lean_kernel(function: Function) -> Function:
 
     numba counts them atomically at each slice and inlined call, which can triple a pixel's cost.
     """
-    return kernel(function, _nrt=False)
+    return kernel(function, **_LEAN)
 
 
 def inlined(function: Function) -> Function:
     """Compile a per-pixel function into each kernel that calls it. It must make no arrays."""
     # By LLVM, since numba 0.56 takes minutes over its own inline="always".
-    return cast(Function, njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
+    return cast(Function, njit(forceinline=True, **_OPTIONS, **_LEAN)(function))
+
+
+def _cores() -> int:
+    """Those that this process may use, which a container or taskset can make few."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class Workers:
     """The calling thread and `threads - 1` more; 0 means one for each core, up to four."""
 
     def __init__(self, threads: int = 0) -> None:
-        self.threads = threads or min(os.cpu_count() or 1, _MOST_DEFAULT_THREADS)
+        self.threads = threads or min(_cores(), _MOST_DEFAULT_THREADS)
         self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "temporal_smoothing")
 
     def together(self, *jobs: Callable[[], Any]) -> list[Any]:

@@ -6,7 +6,16 @@ Stores spill past the pixel's last class, so a row must be written from left to 
 import numpy as np
 
 from temporal_smoothing.compute import inlined
-from temporal_smoothing.lane_math import WIDTH, Floats, filled, first, floats_at, larger, total
+from temporal_smoothing.lane_math import (
+    WIDTH,
+    Floats,
+    Real,
+    filled,
+    first,
+    floats_at,
+    larger,
+    total,
+)
 from temporal_smoothing.lanes import store_within, where
 
 # Labels inside the package are uint16 channel numbers, or one of these.
@@ -39,7 +48,7 @@ def likeliest(row: np.ndarray, start: int, classes: int, guess: int) -> int:
 
 
 @inlined
-def probability_of(row: np.ndarray, start: int, classes: int, label: int) -> float:
+def probability_of(row: np.ndarray, start: int, classes: int, label: int) -> Real:
     if label != NO_CLASS:
         return row[np.uint64(start + label)]
     rest = np.float32(1)

@@ -18,7 +18,7 @@ class MotionEstimator:
         self._flow = {"dis": _dis, "tvl1": _tvl1}[name]
 
     def __call__(self, now: Frame, before: Frame, workers: Workers) -> Motion:
-        # Forward flow only serves Eq. 10, whose threshold is many pixels, so it stops a level early.
+        # Forward flow only serves Eq. 10, whose threshold is loose, so it stops a level early.
         backward, forward = workers.together(
             partial(self._flow, now.pyramid, before.pyramid, 0),
             partial(self._flow, before.pyramid, now.pyramid, 1),
@@ -49,4 +49,4 @@ def _tvl1(
         medianFiltering=1,
         useInitialFlow=True,
     )
-    return solver.calc(*pictures, start)
+    return solver.calc(pictures[0], pictures[1], start)

@@ -65,7 +65,7 @@ class History:
         return history
 
     def waiting(self, stamp: float, max_age: float) -> int | None:
-        """The index of the step with this stamp; None if its scores can no longer tell us anything."""
+        """The index of the step with this stamp; None if its scores are of no more use."""
         recent = self.newest.stamp - stamp <= max_age + SAME_STAMP
         if recent and stamp - self.fused_until < SAME_STAMP:
             return None

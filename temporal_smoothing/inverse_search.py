@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.compute import inlined, lean_kernel
-from temporal_smoothing.lane_math import WIDTH, Floats, filled, total
+from temporal_smoothing.lane_math import WIDTH, Floats, Real, filled, total
 from temporal_smoothing.lanes import load
 
 STRIDE = 4
@@ -46,8 +46,8 @@ def picture(levels: Pyramid, level: int) -> np.ndarray:
 
 
 def search(source: Pyramid, target: Pyramid, finest: int = 0) -> np.ndarray:
-    """Each patch's offset into `target`, in pixels of level 0. Levels below `finest` are skipped."""
-    flow = np.zeros((1, 1, 2), np.float32)
+    """Each patch's offset into `target`, in pixels of level 0. It stops at level `finest`."""
+    flow: np.ndarray = np.zeros((1, 1, 2), np.float32)
     for level in reversed(range(len(source))):
         rows, columns = (ceil(side / STRIDE) for side in picture(source, level).shape)
         if level < len(source) - 1:
@@ -94,7 +94,7 @@ def _descend(
     start_u: float,
     start_v: float,
     fit: Fit,
-    damping: float,
+    damping: Real,
 ) -> tuple[float, float]:
     sum_x = sum_y = sum_xx = sum_xy = sum_yy = filled(0)
     for y in range(top, top + _PATCH):
@@ -145,7 +145,7 @@ def _fit(source: np.ndarray, target: np.ndarray, top: int, left: int, u: float, 
 
 
 @inlined
-def _between_columns(image: np.ndarray, y: int, x: int, share: float) -> Floats:
+def _between_columns(image: np.ndarray, y: int, x: int, share: Real) -> Floats:
     left = load(image, (y, x), WIDTH)
     return left + (load(image, (y, x + 1), WIDTH) - left) * share
 

@@ -13,14 +13,16 @@ from temporal_smoothing.lanes import load, load_within, where, widened, zeros
 
 WIDTH = 8
 
+Real = Any  # float32 in compiled code, where Python's float would mean float64
 Floats = Any  # Lanes of float32, which exist only in compiled code
 
 _POSITIONS = np.arange(WIDTH, dtype=np.float32)
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+_primitive: Any = intrinsic  # called without its first argument, which types cannot say
 
 
 def _fold(combine: Callable[[Any, Any, Any], Any]) -> Any:
-    @intrinsic
+    @_primitive
     def folded(_: Any, lanes: Any) -> Any:
         def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
             vector = values[0]
@@ -38,12 +40,12 @@ total = _fold(lambda builder, a, b: builder.fadd(a, b))
 largest = _fold(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
-@intrinsic
+@_primitive
 def quotient(_: Any, dividend: Any, divisor: Any) -> Any:
     return dividend(dividend, divisor), lambda _, builder, __, values: builder.fdiv(*values)
 
 
-@intrinsic
+@_primitive
 def _split_power_of_two(_: Any, exponent: Any) -> Any:
     """2 to the exponent's whole part, built from its bits, and the fraction that is left."""
 

@@ -66,7 +66,7 @@ def _scaled(flow: np.ndarray, across: float, down: float) -> np.ndarray:
 @lru_cache(8)
 def _cells(shape: Shape) -> np.ndarray:
     """Each cell's own (x, y)."""
-    return np.dstack(np.indices(shape, np.float32)[::-1]).copy()
+    return cv2.merge([*np.indices(shape, np.float32)[::-1]])
 
 
 @lean_kernel

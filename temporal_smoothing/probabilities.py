@@ -10,6 +10,7 @@ from temporal_smoothing.distributions import NO_EVIDENCE, classes_at, likeliest
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.lane_math import (
     WIDTH,
+    Real,
     exp,
     filled,
     first,
@@ -114,8 +115,8 @@ def _label_rows(top: int, bottom: int, probabilities: np.ndarray, labels: np.nda
 @lean_kernel
 def _survey_rows(
     top: int, bottom: int, values: np.ndarray, labels: np.ndarray
-) -> tuple[float, float]:
-    """Fill `labels`. Return the lowest value under 0, and how far any sum is from what it should be.
+) -> tuple[Real, Real]:
+    """Fill `labels`. Return the lowest value under 0, and the largest error in a sum.
 
     Eight pixels are summed at once, which takes no shuffling. NaN or infinity shows in that error.
     """
@@ -136,8 +137,8 @@ def _survey_rows(
 
 @lean_kernel
 def _rescale_rows(
-    top: int, bottom: int, values: np.ndarray, out: np.ndarray, labels: np.ndarray, whole: float
-) -> float:
+    top: int, bottom: int, values: np.ndarray, out: np.ndarray, labels: np.ndarray, whole: Real
+) -> Real:
     """Divide each pixel by its sum, or by `whole` if that is more. Return the least sum."""
     classes, least = values.shape[2], np.float32(np.inf)
     for y in range(top, bottom):
@@ -152,7 +153,7 @@ def _rescale_rows(
 
 
 @inlined
-def _mass(row: np.ndarray, start: int, classes: int) -> float:
+def _mass(row: np.ndarray, start: int, classes: int) -> Real:
     whole_lanes = (classes - 1) // WIDTH * WIDTH
     sums = classes_at(row, start, whole_lanes, classes)
     for k in range(0, whole_lanes, WIDTH):

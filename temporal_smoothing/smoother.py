@@ -25,7 +25,6 @@ from temporal_smoothing.scores import Form, ScoreReader, Scores
 from temporal_smoothing.settings import Settings
 from temporal_smoothing.timeline import Timeline
 
-_FILTERS = {"adaptive": AdaptiveFilter, "paper": PaperFilter}
 _MEANING_OF_HISTORY = "method", "score_kind", "fit", "classes", "unlabelled_id"
 
 
@@ -35,7 +34,8 @@ class Smoother:
     def __init__(self, **settings: Any) -> None:
         self._adopt(Settings().changed(**settings))
         self.timings: dict[str, float] = {}  # the last call's seconds, by stage
-        self.reset()
+        self._timeline = Timeline()
+        self._form: Form | None = None  # of the newest scores
 
     def update(
         self, image: np.ndarray, scores: np.ndarray | Scores | None = None, stamp: float = 0.0
@@ -53,8 +53,7 @@ class Smoother:
 
     def reset(self) -> None:
         """Forget all history, and what `score_kind="auto"` decided."""
-        self._timeline = Timeline()
-        self._form: Form | None = None
+        self._timeline, self._form = Timeline(), None
 
     def configure(self, **changes: Any) -> None:
         """Change settings while running. A refused change leaves the old values in force."""
@@ -86,7 +85,8 @@ class Smoother:
 
     def _adopt(self, settings: Settings) -> None:
         workers, classes = Workers(settings.threads), load_classes(settings.classes)
-        self._filter: Filter = _FILTERS[settings.method](settings, workers)
+        method = PaperFilter if settings.method == "paper" else AdaptiveFilter
+        self._filter: Filter = method(settings, workers)
         self._reader = ScoreReader(settings, len(classes), workers)
         self.estimate_motion = MotionEstimator(settings.flow)
         self.settings, self.classes, self._workers = settings, classes, workers

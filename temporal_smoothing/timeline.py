@@ -23,7 +23,7 @@ class Timeline:
     given_stamp: float | None = None  # the newest frame's, as it came
 
     def advanced(self, image: np.ndarray, stamp: float, max_age: float, link: Link) -> "Timeline":
-        """With this frame as the newest. A repeated stamp is the same frame, and changes nothing."""
+        """With this frame as the newest. A repeated stamp is the same frame again."""
         current, time = self.history, stamp
         if current and stamp == 0 == self.given_stamp:
             time = current.newest.stamp + UNSTAMPED_PERIOD

@@ -20,7 +20,7 @@ def mended(
     max_age: float,
     workers: Workers,
 ) -> Belief:
-    """Without evidence, history stands for up to `max_age`. Without history, evidence stands alone."""
+    """Without evidence, history stands for up to `max_age`; without history, the evidence."""
     if past.belief.trust.min() > 0 and not any_unknown(evidence.labels):
         return blended
     known, shape = evidence.known, (evidence.labels.shape[0], evidence.labels.shape[1])

@@ -49,7 +49,7 @@ class Gate:
     def __call__(self, cues: np.ndarray) -> np.ndarray:
         """From cues x cells to outputs x cells."""
         outputs = np.empty((OUTPUTS, cues.shape[1]), np.float32)
-        _evaluate(*self.layers, cues, outputs)
+        _evaluate(self.layers, cues, outputs)
         return outputs
 
     def save(self, path: Path) -> None:
@@ -66,12 +66,11 @@ def shipped_gate() -> Gate:
 
 @kernel
 def _evaluate(
-    first: np.ndarray,
-    second: np.ndarray,
-    third: np.ndarray,
+    layers: tuple[np.ndarray, ...],
     cues: np.ndarray,
     outputs: np.ndarray,
 ) -> None:
+    first, second, third = layers
     inputs = np.empty((len(cues), _CELLS), np.float32)
     hidden = np.empty((len(first), _CELLS), np.float32)
     deeper = np.empty((len(second), _CELLS), np.float32)

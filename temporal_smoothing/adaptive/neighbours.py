@@ -80,10 +80,10 @@ def _weigh(
     rows, columns = colours.shape[:2]
     for n, (down, across) in enumerate(RING):
         i, j = min(max(y + down, 0), rows - 1), min(max(x + across, 0), columns - 1)
-        gap = 0
+        gap = np.float32(0)
         for channel in range(3):
-            gap += abs(np.int32(colours[i, j, channel]) - np.int32(colours[y, x, channel]))
-        likeness = np.float32(COLOUR_SCALE**2) / np.float32(COLOUR_SCALE**2 + gap * gap)
+            gap += abs(np.float32(colours[i, j, channel]) - np.float32(colours[y, x, channel]))
+        likeness = np.float32(COLOUR_SCALE**2) / (np.float32(COLOUR_SCALE**2) + gap * gap)
         around[n], weights[n] = (
             i * columns + j,
             (pull + pull_of_alike * likeness) / np.float32(len(RING)),

@@ -1,4 +1,4 @@
-"""The classifier's and history's probabilities on the gate's grid, and where they need a decision."""
+"""New and old probabilities on the gate's grid, and where they need a decision."""
 
 from typing import NamedTuple
 

@@ -5,7 +5,7 @@ import numpy as np
 from temporal_smoothing.adaptive.opinions import Opinions
 from temporal_smoothing.compute import inlined, lean_kernel
 from temporal_smoothing.distributions import classes_at, probability_of
-from temporal_smoothing.lane_math import WIDTH, filled, total
+from temporal_smoothing.lane_math import WIDTH, Real, filled, total
 
 # The classifier proposes a label and history holds one. Each cue comes for both, in that order.
 _PAIRED_CUES = (
@@ -77,7 +77,7 @@ def _cross(shape: tuple[int, ...], y: int, x: int, reach: int) -> tuple[int, int
 
 
 @inlined
-def _support(flat: np.ndarray, starts: tuple[int, ...], classes: int, label: int) -> float:
+def _support(flat: np.ndarray, starts: tuple[int, ...], classes: int, label: int) -> Real:
     summed = np.float32(0)
     for start in starts:
         summed += probability_of(flat, start, classes, label)

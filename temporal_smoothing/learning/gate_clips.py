@@ -1,4 +1,4 @@
-"""What the gate is fitted on: short synthetic clips behind real classifiers, under many troubles."""
+"""What the gate is fitted on: short synthetic clips behind real classifiers."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -43,7 +43,7 @@ def make_clip(seed: int, models: list[Path]) -> Clip:
     cv2.setNumThreads(1)
     rng = np.random.default_rng(seed)
     drive = Drive.varied(seed, SIZE, 60, float(rng.choice(_RATES)))
-    start = rng.integers(len(drive) - FRAMES)
+    start = int(rng.integers(len(drive) - FRAMES))
     frames = [drive[start + index] for index in range(FRAMES)]
     images = _troubled(np.stack([frame.left for frame in frames]), rng)
     truth = np.stack([frame.labels for frame in frames])

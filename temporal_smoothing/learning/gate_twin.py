@@ -118,7 +118,7 @@ class Twin(nn.Module):
 
 
 class _Pull(torch.autograd.Function):
-    """The weighted differences to the eight neighbours. Weights are mutual, so it is its own adjoint."""
+    """Weighted differences to the eight neighbours. Mutual weights make it its own adjoint."""
 
     @staticmethod
     def forward(context: Any, values: Tensor, weights: Tensor) -> Tensor:
@@ -178,7 +178,9 @@ def _is_rim_of_rarer(labels: Tensor, said: Tensor, areas: Tensor, cell: int) -> 
 
 def _score_cues(new: Tensor, old: Tensor, areas: Tensor) -> list[Tensor]:
     labels = torch.cat([top(new), top(old)], 1)
-    supports = [sum(_shifted(x, _CROSS, reach)) / 4 for reach in (1, FAR) for x in (new, old)]
+    supports = [
+        torch.stack(_shifted(x, _CROSS, reach)).mean(0) for reach in (1, FAR) for x in (new, old)
+    ]
     return [
         *(probabilities.gather(1, labels) for probabilities in (new, old, *supports)),
         ((areas + 1e-3).log() / 3 + 1).expand_as(new).gather(1, labels),
