@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
@@ -64,7 +65,7 @@ def trade_off(tuning: Tuning) -> Figure:
         plotnonfinite=True,
     )
     figure.colorbar(dots, label=f"{_judge(tuning)}, %")
-    for trial in trials:
+    for trial in _far_apart([tuning.best, *trials], axes):
         name = _name(trial, tuning)
         axes.annotate(name, (trial.delay, trial.flicker), (9, 3), "data", "offset points", size=8)
     best = tuning.best
@@ -79,6 +80,19 @@ def trade_off(tuning: Tuning) -> Figure:
     axes.set_title(verdict(tuning), size=9, loc="left")
     axes.legend(frameon=False)
     return figure
+
+
+def _far_apart(trials: list[Trial], axes: Axes) -> list[Trial]:
+    """Those whose names would not overprint an earlier one's."""
+    width, height = axes.dataLim.width / 5, axes.dataLim.height / 30
+    named: list[Trial] = []
+    for trial in trials:
+        gaps = (
+            (abs(trial.delay - each.delay), abs(trial.flicker - each.flicker)) for each in named
+        )
+        if not any(across <= width and up <= height for across, up in gaps):
+            named.append(trial)
+    return named
 
 
 def _judge(tuning: Tuning) -> str:
