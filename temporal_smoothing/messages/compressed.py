@@ -19,7 +19,7 @@ def decompressed(message: Any) -> tuple[np.ndarray, str]:
     check_size("compressed image", *_declared_shape(data, message.format))
     # The decoders' own calls would squeeze 16 bits into 8, and turn the image by its EXIF tag.
     pixels = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
-    if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
+    if pixels is None or pixels.dtype not in (np.uint8, np.uint16) or _is_cut_jpeg(data):
         raise _unreadable(message.format)
 
     # The format is "jpeg", or "<camera's encoding>; jpeg compressed <encoding as compressed>".
@@ -30,6 +30,12 @@ def decompressed(message: Any) -> tuple[np.ndarray, str]:
         colour = "rgb" if "compressed rgb" in compressed else "bgr"
         pixels = pixels[..., :3]
     return pixels, f"{colour}{8 * pixels.itemsize}"
+
+
+def _is_cut_jpeg(data: np.ndarray) -> bool:
+    """Whether the last scan lacks its end marker. OpenCV 4.6 would fill in the rest unasked."""
+    raw = data.tobytes()
+    return raw.startswith(b"\xff\xd8") and raw.find(b"\xff\xd9", raw.rfind(b"\xff\xda")) < 0
 
 
 def _declared_shape(data: np.ndarray, named: str) -> tuple[int, int]:
