@@ -24,6 +24,10 @@ class Evidence:
     def known(self) -> np.ndarray:
         return self.labels != NO_EVIDENCE
 
+    @property
+    def is_void(self) -> bool:
+        return bool(self.labels[0, 0] == NO_EVIDENCE and not self.known.any())
+
 
 @dataclass(frozen=True)
 class Belief:

@@ -1,12 +1,13 @@
 """The short run of frames that late scores need."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import inf
 
 from temporal_smoothing.belief import Belief, Past
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.frame import Frame
-from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES
+from temporal_smoothing.limits import LEAST_HISTORY_FRAMES, MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES
 from temporal_smoothing.motion import Motion
 from temporal_smoothing.scores import Form
 
@@ -28,6 +29,11 @@ class Step:
 
     frame: Frame
     motion: Motion | None  # to the frame before; None where a scene begins
+
+    @cached_property
+    def link(self) -> Motion | None:
+        """The motion, as part of a chain."""
+        return self.motion and self.motion.sharpened()
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class History:
             history = replace(self, newest=frame, steps=steps)
         else:
             history = History(frame, steps, self.fused_until)
-        room = min(MAX_HISTORY_FRAMES, max(MAX_HISTORY_BYTES // frame.nbytes, 1))
+        room = min(MAX_HISTORY_FRAMES, max(MAX_HISTORY_BYTES // frame.nbytes, LEAST_HISTORY_FRAMES))
         while len(history.steps) > room or frame.stamp - history.steps[0].frame.stamp > max_age:
             history = history._without_oldest_step()
         return history
@@ -75,7 +81,7 @@ class History:
             raise InputError(
                 f"No image has the scores' stamp {stamp:.3f} (those kept run from "
                 f"{oldest.stamp:.3f} to {self.newest.stamp:.3f}): give scores their image's "
-                "stamp, and raise max_age if they come later than that."
+                "stamp, and have them come within max_age and the limit on history."
             )
         index = gaps.index(min(gaps))
         cut_since = any(step.motion is None for step in self.steps[index + 1 :])
@@ -94,9 +100,11 @@ class History:
 
     def motion_to_anchor(self, index: int = -1) -> Motion:
         """From a step, by default the newest."""
-        motions = [*(step.motion for step in self.steps[index::-1]), self.forgotten]
-        first, *earlier = filter(None, motions)
-        return first.then(*earlier) if earlier else first
+        steps = self.steps[index::-1]
+        if len(steps) == 1 and steps[0].motion and not self.forgotten:
+            return steps[0].motion
+        first, *earlier = filter(None, [*(step.link for step in steps), self.forgotten])
+        return first.then(*earlier)
 
     def _without_oldest_step(self) -> "History":
         forgotten = self.motion_to_anchor(0) if self.anchor else None

@@ -22,7 +22,9 @@ def from_labels(
     limit = classes or MAX_CLASSES
     # From here on 0 is "unlabelled", and the rest are ids plus 1.
     slots = np.clip(image, np.float32(-1), np.float32(limit)).astype(np.int16) + 1
-    slots[image == unlabelled_id] = 0
+    if unlabelled_id != 255 or classes <= 255:  # else 255 is a class like any other
+        slots[image == unlabelled_id] = 0
+    slots[image == 65535] = 0
     present = np.flatnonzero(np.bincount(slots.ravel())[1:]).tolist()
     if limit in present:
         raise InputError(

@@ -1,5 +1,6 @@
 """Which axis of the scores is which, and where their grid lies on the image."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import isfinite, log
 
@@ -62,17 +63,30 @@ def classes_last(values: np.ndarray, covered: tuple[float, float], classes: int)
         return values[..., None]
 
     readings = [values, values.transpose(1, 2, 0)]
-    for clue in (
+
+    def only(clue: Callable[[int, int, int], bool]) -> np.ndarray | None:
+        fitting = [reading for reading in readings if clue(*reading.shape)]
+        return fitting[0] if len(fitting) == 1 else None
+
+    height, width = covered
+    certain = (
         lambda rows, columns, _: (rows, columns) == covered,
         lambda _rows, _columns, channels: channels == classes,
+    )
+    likely = (
+        lambda rows, columns, _: rows * width == columns * height,
         lambda rows, columns, _: _same_aspect((rows, columns), covered),
         lambda _rows, _columns, channels: channels == 1,
-        lambda rows, columns, _: abs(log(columns / rows * covered[0] / covered[1])) < log(2),
+        lambda rows, columns, channels: rows == columns > 2 * channels,
+        lambda rows, columns, _: abs(log(columns / rows * height / width)) < log(2),
         lambda rows, columns, channels: 3 * channels <= min(rows, columns),
-    ):
-        fitting = [reading for reading in readings if clue(*reading.shape)]
-        if len(fitting) == 1:
-            return fitting[0]
+    )
+    square = only(lambda rows, columns, _: rows == columns > 1)  # as many networks' grids are
+    for clue in (*certain, *likely):
+        if (reading := only(clue)) is not None:
+            if clue in certain or square is None or square is reading:
+                return reading
+            break
     if classes or len(set(values.shape)) == 1:
         return values
     raise InputError(

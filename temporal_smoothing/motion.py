@@ -1,6 +1,6 @@
 """Where each pixel was in an earlier frame, and how far to believe it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -11,6 +11,8 @@ from temporal_smoothing.frame import Shape
 from temporal_smoothing.resample import lerp, neighbours
 
 OUT_OF_VIEW = 1e6  # the round trip of a pixel that the earlier frame did not show
+
+_SHARPENING = 0.7
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,13 @@ class Motion:
         for motion in earlier:
             _follow(flow, round_trip, motion.flow, motion.round_trip, *self.image_shape)
         return Motion(flow, round_trip, self.image_shape)
+
+    def sharpened(self) -> "Motion":
+        """Patches blur the edges of motion, and along a chain that error would add up."""
+        blurred = cv2.GaussianBlur(self.flow, (3, 3), 0, borderType=cv2.BORDER_REPLICATE)
+        return replace(
+            self, flow=cv2.addWeighted(self.flow, 1 + _SHARPENING, blurred, -_SHARPENING, 0)
+        )
 
     def offsets(self, shape: Shape, at: Shape | None = None) -> np.ndarray:
         """The flow in the cells of a grid of this shape; for each cell, or sampled `at` another."""

@@ -83,7 +83,7 @@ def _repaired(values: np.ndarray, workers: Workers) -> Evidence:
     good = values[known]
     if good.min(initial=0) < -RINGING or good.max(initial=0) > 1 + RINGING:
         raise _out_of_range(good.flat[abs(good - 0.5).argmax()])
-    complete = good.sum(axis=1).min(initial=1) > 1 - SUM_TOLERANCE
+    complete = len(good) and good.sum(axis=1).min(initial=1) > 1 - SUM_TOLERANCE
     blank = 1 / values.shape[2] if complete else 0
     legal = np.where(known[..., None], np.maximum(values, 0), np.float32(blank))
     evidence = from_probabilities(legal, workers)

@@ -10,16 +10,18 @@ _MOST_IDS_IN_VIEW = 64
 _HIGHEST_USUAL_ID = 200
 
 
-def guess_kind(values: np.ndarray, classes: int, unlabelled_id: int) -> tuple[str, bool]:
+def guess_kind(
+    values: np.ndarray, classes: int, unlabelled_id: int, ids_so_far: int
+) -> tuple[str, bool]:
     """The kind of rows x columns x channels scores, and whether this frame settles it."""
     if values.dtype.kind == "f":
         with np.errstate(over="ignore", invalid="ignore"):  # huge values are logits, or refused
             return _guess_floats(values)
     channels = values.shape[2]
-    if channels == 1 or (channels == 3 and _is_grey(values)):
-        return _guess_ids(values[..., 0], classes, unlabelled_id)
+    if channels == 1 or (channels == 3 and _is_grey(values, classes)):
+        return _guess_ids(values[..., 0], classes, unlabelled_id, ids_so_far)
     if values.dtype == np.uint8 and values.sum(axis=2).max() <= 255 * (1 + rounding_slack(values)):
-        return "probabilities", bool(values.any())
+        return "probabilities", bool(values.min() < values.max())
     raise _ambiguous(f"These {values.dtype} scores do not sum to 255 or less over the classes")
 
 
@@ -35,7 +37,8 @@ def _guess_floats(values: np.ndarray) -> tuple[str, bool]:
     if values.shape[2] > 1 and low > -RINGING and (abs(sums - 1) < SUM_TOLERANCE).all():
         return "probabilities", True
     if low < 0:
-        return "logits", True
+        rings = low > -RINGING and max(high, sums.max()) < 1 + RINGING
+        return "probabilities" if rings else "logits", True
     if sums.max() < 1 + SUM_TOLERANCE:
         return "probabilities", True
     if high <= 1:
@@ -47,12 +50,14 @@ def _guess_floats(values: np.ndarray) -> tuple[str, bool]:
     return "logits", True
 
 
-def _guess_ids(image: np.ndarray, classes: int, unlabelled_id: int) -> tuple[str, bool]:
+def _guess_ids(
+    image: np.ndarray, classes: int, unlabelled_id: int, ids_so_far: int
+) -> tuple[str, bool]:
     if image.dtype != np.uint8:
         return "labels", True
     ids = np.flatnonzero(np.bincount(image.ravel()))
     labelled = ids[ids != unlabelled_id]
-    if classes <= 2 and ids.tolist() == [0, 255]:
+    if max(classes, ids_so_far + 1) <= 2 and ids.tolist() == [0, 255]:
         raise _ambiguous("The scores hold only 0 and 255, as a mask or as a class and 'unlabelled'")
     if labelled.max(initial=0) < (classes or _HIGHEST_USUAL_ID) and (
         classes or len(ids) <= _MOST_IDS_IN_VIEW
@@ -65,9 +70,10 @@ def _guess_ids(image: np.ndarray, classes: int, unlabelled_id: int) -> tuple[str
     raise _ambiguous(f"The scores are one uint8 channel with {len(ids)} values up to {ids[-1]}")
 
 
-def _is_grey(values: np.ndarray) -> bool:
-    """Three equal channels are labels, unless they are an even split of probability."""
-    return bool((values == values[..., :1]).all() and not (values == 255 // 3).all())
+def _is_grey(values: np.ndarray, classes: int) -> bool:
+    """Three equal channels are labels, unless they could be a blank frame of three classes."""
+    blank = classes in (0, 3) and values.dtype == np.uint8 and values.min() == values.max() <= 85
+    return bool(not blank and (values == values[..., :1]).all())
 
 
 def _is_graded(image: np.ndarray) -> bool:

@@ -96,7 +96,8 @@ class ScoreReader:
             return kind, True
         if earlier and earlier.settled:
             return earlier.kind, True
-        return guess_kind(values, self.classes, self.settings.unlabelled_id)
+        ids_so_far = earlier.classes if earlier and earlier.kind == "labels" else 0
+        return guess_kind(values, self.classes, self.settings.unlabelled_id, ids_so_far)
 
     def _check_count(self, channels: int) -> None:
         if self.classes not in (0, channels, max(channels, 2)):

@@ -105,7 +105,8 @@ class Smoother:
             earlier = history.anchor.form if history.anchor else self._form and self._form.afresh()
             evidence, form = self._reader.read(scores, history.newest.shape, earlier)
         index = history.waiting(timeline.time_of(stamp), self.settings.max_age)
-        if index is None:
+        if index is None or evidence.is_void:
+            self._form = self._form or form
             return timeline
         with self._stage("fuse"):
             frame, past = history.steps[index].frame, history.past(index, form)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from temporal_smoothing.errors import InputError
 from temporal_smoothing.frame import Frame
 from temporal_smoothing.history import SAME_STAMP, History
 from temporal_smoothing.motion import Motion
 
 UNSTAMPED_PERIOD = 1 / 15  # seconds taken to lie between frames that have no stamps
+_MOST_REPEATS = 3  # after these, a stamp is stuck, and its labels would be stale
 
 Link = Callable[[Frame, Frame], Motion | None]  # from a frame to an earlier one; None at a cut
 
@@ -21,6 +23,7 @@ class Timeline:
     history: History | None = None
     interrupted: History | None = None
     given_stamp: float | None = None  # the newest frame's, as it came
+    repeats: int = 0  # of that stamp
 
     def advanced(self, image: np.ndarray, stamp: float, max_age: float, link: Link) -> "Timeline":
         """With this frame as the newest. A repeated stamp is the same frame again."""
@@ -28,7 +31,7 @@ class Timeline:
         if current and stamp == 0 == self.given_stamp:
             time = current.newest.stamp + UNSTAMPED_PERIOD
         elif current and self._is_newest(stamp) and current.newest.shape == image.shape[:2]:
-            return self
+            return self._repeated(current.newest, image)
         frame = Frame.of(image, time)
 
         # One stray stamp must not cost the history, so the interrupted one is asked first.
@@ -44,6 +47,14 @@ class Timeline:
 
     def with_history(self, history: History) -> "Timeline":
         return replace(self, history=history)
+
+    def _repeated(self, newest: Frame, image: np.ndarray) -> "Timeline":
+        if self.repeats >= _MOST_REPEATS and (np.atleast_3d(image) != newest.image).any():
+            raise InputError(
+                f"The image changes but its stamp stays at {self.given_stamp:.3f}: "
+                "stamp each image with its own time, or all of them with 0."
+            )
+        return replace(self, repeats=self.repeats + 1)
 
     def _is_newest(self, stamp: float) -> bool:
         return self.given_stamp is not None and abs(stamp - self.given_stamp) < SAME_STAMP
