@@ -1,5 +1,6 @@
 """Every form of classifier output is understood, or refused by name."""
 
+import cv2
 import naive_core as naive
 import numpy as np
 import pytest
@@ -157,7 +158,7 @@ def test_a_stream_is_read_the_way_its_first_telling_frame_was():
         ((LABELS > 2).astype(np.uint8) * 255, "score_kind"),
         (IMAGE, "score_kind"),
         (SCORES[:, :48], "fit"),
-        (np.zeros((20, 20, 21), np.float32), "classes"),
+        (np.zeros((20, 22, 24), np.float32), "classes"),
         (np.stack([SCORES, SCORES]), "one frame"),
         (SCORES[..., :0], "shape"),
         (SCORES.tolist(), "NumPy"),
@@ -209,3 +210,50 @@ def test_labels_widen_with_the_classes(method, classes, dtype):
 def test_another_class_count_is_a_fresh_start(method):
     other = naive.random_probabilities((48, 64), 3)
     np.testing.assert_array_equal(run([SCORES, other], method=method)[-1].probabilities, other)
+
+
+@pytest.mark.parametrize("classes", [1, 2])
+def test_the_ringing_of_bicubic_resizing_is_not_taken_for_logits(classes):
+    coarse = np.full((12, 16, classes), 0.002, np.float32)
+    coarse[4:8, 4:8, 0] = 0.98
+    scores = cv2.resize(coarse, (64, 48), interpolation=cv2.INTER_CUBIC)
+    assert scores.min() < 0
+    assert first(scores).labels[40, 40] == (0 if classes == 1 else 255)
+
+
+@pytest.mark.parametrize("level", [0, 1])
+def test_a_blank_frame_of_three_classes_is_not_taken_for_labels(level):
+    blank, seen = np.full((2, 48, 64, 3), level, np.uint8)
+    seen[:10, :10, 2] = 250
+    results = run([blank, *[seen] * 6], classes=["person", "car", "bike"])
+    assert (results[0].labels == 255).all()
+    assert results[-1].labels[5, 5] == 2
+
+
+def test_a_stream_of_labels_may_come_to_show_only_0_and_255():
+    labels = np.zeros((48, 64), np.uint8)
+    labels[:9] = 255
+    assert run([np.maximum(labels, LABELS), *[labels] * 6])[-1].labels[30, 30] == 0
+
+
+def test_in_16_bits_255_is_a_class_and_65535_is_none():
+    labels = np.full((48, 64), 255, np.uint16)
+    labels[:9] = 65535
+    np.testing.assert_array_equal(first(labels, classes=300).labels, labels)
+
+
+def test_a_classifier_that_sends_only_nan_counts_as_stopped():
+    subset = np.full((48, 64, 2), [0.9, 0.01], np.float32)
+    subset[0, 0] = 0
+    *_, carried, _, expired = run([subset] + [subset * np.nan] * 5, max_age=0.3)
+    assert carried.age == pytest.approx(0.2)
+    assert (expired.labels == 255).all()
+    assert not expired.probabilities.any()
+
+
+@pytest.mark.parametrize(
+    ("image", "scores"), [((48, 64), (96, 96, 128)), ((38, 124), (19, 64, 64))]
+)
+def test_a_square_grid_is_not_misread_for_its_aspect_ratio(image, scores):
+    with pytest.raises(InputError, match="set classes"):
+        first(np.zeros(scores, np.float32), picture(*image), fit="stretch")

@@ -131,7 +131,8 @@ def test_history_is_bounded_and_still_reaches_its_anchor(make, monkeypatch):
 
     expected = corrected_at(1.7)
     monkeypatch.setattr(history, "MAX_HISTORY_FRAMES", 4)
-    assert same(corrected_at(1.7), expected)
+    # The part of the chain that was pushed out is sampled as one, which blurs it a little.
+    assert np.abs(corrected_at(1.7) - expected).mean() < 0.01
     with pytest.raises(InputError, match="No image has"):
         corrected_at(1.2)
 
@@ -188,3 +189,8 @@ def test_settings_change_while_running(make):
     assert not np.allclose(play(smoother, [1.1], [1]), SCORES[1], atol=0.1)
     smoother.configure(score_kind="probabilities")
     assert same(play(smoother, [1.2], [2]), [SCORES[2]])
+
+
+def test_a_stamp_that_is_stuck_is_refused(make):
+    with pytest.raises(InputError, match=r"stays at 5\.000"):
+        play(make(), [5.0] * 10)
