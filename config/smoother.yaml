@@ -35,7 +35,7 @@
     # Seconds that labels are carried without new scores.
     max_age: 2.0  # 0.001 to 3600
 
-    # Threads to use, OpenCV's included. 0 means one for each core.
+    # Threads to use, OpenCV's included. 0 means one for each core, up to 4.
     threads: 0  # 0 to 256
 
     # scores: one output for each scores message. image: one for each camera frame, at once.

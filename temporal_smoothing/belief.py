@@ -5,8 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from temporal_smoothing.distributions import NO_EVIDENCE
 from temporal_smoothing.frame import Frame
+from temporal_smoothing.kernels.distributions import NO_EVIDENCE
 from temporal_smoothing.motion import Motion
 
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from temporal_smoothing import inverse_search
-from temporal_smoothing.compute import Workers
 from temporal_smoothing.frame import Frame
+from temporal_smoothing.kernels.compute import Workers
 from temporal_smoothing.motion import Motion
 
 

@@ -10,9 +10,9 @@ from math import ceil
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import inlined, lean_kernel
-from temporal_smoothing.lane_math import WIDTH, Floats, Real, filled, total
-from temporal_smoothing.lanes import load
+from temporal_smoothing.kernels.compute import inlined, lean_kernel
+from temporal_smoothing.kernels.lane_math import WIDTH, Floats, Real, filled, total
+from temporal_smoothing.kernels.lanes import load
 
 STRIDE = 4
 

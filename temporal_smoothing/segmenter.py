@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import Shape, check_size, checked_image
-from temporal_smoothing.layout import classes_last
+from temporal_smoothing.frame import Shape, checked_image
+from temporal_smoothing.limits import check_size
+from temporal_smoothing.reading.layout import classes_last
 from temporal_smoothing.segmenter_settings import SegmenterSettings
 
 _PIXEL_TYPES = {

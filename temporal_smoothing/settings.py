@@ -97,7 +97,9 @@ class Settings(SettingGroup):
         2.0, "Seconds that labels are carried without new scores.", between=(0.001, 3600.0)
     )
     threads: int = setting(
-        0, "Threads to use, OpenCV's included. 0 means one for each core.", between=(0, 256)
+        0,
+        "Threads to use, OpenCV's included. 0 means one for each core, up to 4.",
+        between=(0, 256),
     )
 
 

@@ -13,10 +13,10 @@ import numpy as np
 from temporal_smoothing.adaptive.filter import AdaptiveFilter
 from temporal_smoothing.belief import Belief, Filter
 from temporal_smoothing.classes import load_classes
-from temporal_smoothing.compute import Workers
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.flow import MotionEstimator
 from temporal_smoothing.frame import Frame, checked_image
+from temporal_smoothing.kernels.compute import Workers
 from temporal_smoothing.motion import Motion
 from temporal_smoothing.paper.filter import PaperFilter
 from temporal_smoothing.result import Carry, Result

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from temporal_smoothing.compute import Workers, inlined, lean_kernel
-from temporal_smoothing.distributions import make_legal
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.lane_math import WIDTH, Floats, filled, first, floats_at, larger
-from temporal_smoothing.lanes import load, store, store_within, where
+from temporal_smoothing.kernels.compute import Workers, inlined, lean_kernel
+from temporal_smoothing.kernels.distributions import make_legal
+from temporal_smoothing.kernels.lane_math import WIDTH, Floats, filled, first, floats_at, larger
+from temporal_smoothing.kernels.lanes import load, store, store_within, where
+from temporal_smoothing.kernels.resample import lerp, neighbours, read_only, sample_into
 from temporal_smoothing.motion import Motion
-from temporal_smoothing.resample import lerp, neighbours, read_only, sample_into
 
 _KEYS_A = np.float32(-0.75)  # the cubic's parameter, as in OpenCV: slightly sharpening
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from temporal_smoothing.distributions import NO_CLASS
+from temporal_smoothing.kernels.distributions import NO_CLASS
 
 RING = [(down, across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across]
 

@@ -5,9 +5,9 @@ import pytest
 from pictures import picture
 
 from temporal_smoothing import inverse_search
-from temporal_smoothing.compute import Workers
 from temporal_smoothing.flow import MotionEstimator
 from temporal_smoothing.frame import Frame
+from temporal_smoothing.kernels.compute import Workers
 
 each_flow = pytest.mark.parametrize("flow", ["dis", "tvl1"])
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from temporal_smoothing.adaptive.neighbours import Shifts
 from temporal_smoothing.adaptive.streaks import Streaks
-from temporal_smoothing.compute import Workers, inlined, kernel, lean_kernel
-from temporal_smoothing.distributions import likeliest, make_legal
-from temporal_smoothing.lane_math import WIDTH, filled, first, floats_at, larger
-from temporal_smoothing.lanes import load, store_within, where
-from temporal_smoothing.resample import Between, centre_on, lerp, read_only, spans
+from temporal_smoothing.kernels.compute import Workers, inlined, kernel, lean_kernel
+from temporal_smoothing.kernels.distributions import likeliest, make_legal
+from temporal_smoothing.kernels.lane_math import WIDTH, filled, first, floats_at, larger
+from temporal_smoothing.kernels.lanes import load, store_within, where
+from temporal_smoothing.kernels.resample import Between, centre_on, lerp, read_only, spans
 from temporal_smoothing.warp import Warp, warp_row_in_runs
 
 

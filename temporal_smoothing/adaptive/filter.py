@@ -12,10 +12,10 @@ from temporal_smoothing.adaptive.opinions import Opinions
 from temporal_smoothing.adaptive.score_cues import fill_score_cues
 from temporal_smoothing.adaptive.streaks import PATIENCE, Streaks, deadline
 from temporal_smoothing.belief import Belief, Evidence, Past
-from temporal_smoothing.compute import ALONE, Workers
 from temporal_smoothing.frame import Frame, Shape
+from temporal_smoothing.kernels.compute import ALONE, Workers
+from temporal_smoothing.kernels.resample import resized
 from temporal_smoothing.motion import Motion
-from temporal_smoothing.resample import resized
 from temporal_smoothing.settings import Settings
 from temporal_smoothing.warp import Warp, warped_onto
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from temporal_smoothing.belief import Belief, Evidence, Past
-from temporal_smoothing.compute import Workers
-from temporal_smoothing.distributions import any_unknown
-from temporal_smoothing.probabilities import labels_of
-from temporal_smoothing.resample import resized
+from temporal_smoothing.kernels.compute import Workers
+from temporal_smoothing.kernels.distributions import any_unknown
+from temporal_smoothing.kernels.resample import resized
+from temporal_smoothing.reading.probabilities import labels_of
 from temporal_smoothing.warp import Warp
 
 _STILL_THE_SAME = 0.02  # the least share at which history may stand in for missing evidence

@@ -10,8 +10,8 @@ import numpy as np
 
 from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, LEVELS
 from temporal_smoothing.adaptive.score_cues import SCORE_CUES
-from temporal_smoothing.compute import kernel, lean_kernel
-from temporal_smoothing.lanes import load, load_within, store, store_within, where, zeros
+from temporal_smoothing.kernels.compute import kernel, lean_kernel
+from temporal_smoothing.kernels.lanes import load, load_within, store, store_within, where, zeros
 
 SHIPPED = Path(__file__).with_name("gate.json")
 CUES = (*IMAGE_CUES, *SCORE_CUES, "streak", "unsteadiness_of_frame")

@@ -5,10 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from temporal_smoothing.adaptive.opinions import Opinions
-from temporal_smoothing.compute import Workers, inlined, lean_kernel
-from temporal_smoothing.lane_math import WIDTH, Floats, filled, first, floats_at, larger, largest
-from temporal_smoothing.lanes import store, where
-from temporal_smoothing.resample import lerp
+from temporal_smoothing.kernels.compute import Workers, inlined, lean_kernel
+from temporal_smoothing.kernels.lane_math import (
+    WIDTH,
+    Floats,
+    filled,
+    first,
+    floats_at,
+    larger,
+    largest,
+)
+from temporal_smoothing.kernels.lanes import store, where
+from temporal_smoothing.kernels.resample import lerp
 
 RING = (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)
 COLOUR_SCALE = 24  # the summed difference in B, G and R at which likeness is one half

@@ -5,9 +5,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import lean_kernel
-from temporal_smoothing.distributions import NO_CLASS, NO_EVIDENCE, likeliest, probability_of
-from temporal_smoothing.resample import read_only
+from temporal_smoothing.kernels.compute import lean_kernel
+from temporal_smoothing.kernels.distributions import (
+    NO_CLASS,
+    NO_EVIDENCE,
+    likeliest,
+    probability_of,
+)
+from temporal_smoothing.kernels.resample import read_only
 
 SURE = 0.6  # the probability from which an opinion counts as settled
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from temporal_smoothing.adaptive.opinions import Opinions
-from temporal_smoothing.compute import inlined, lean_kernel
-from temporal_smoothing.distributions import classes_at, probability_of
-from temporal_smoothing.lane_math import WIDTH, Real, filled, total
+from temporal_smoothing.kernels.compute import inlined, lean_kernel
+from temporal_smoothing.kernels.distributions import classes_at, probability_of
+from temporal_smoothing.kernels.lane_math import WIDTH, Real, filled, total
 
 # The classifier proposes a label and history holds one. Each cue comes for both, in that order.
 _PAIRED_CUES = (

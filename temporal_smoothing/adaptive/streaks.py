@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from temporal_smoothing.compute import inlined, lean_kernel
-from temporal_smoothing.lane_math import WIDTH, Floats, filled, floats_at, larger
-from temporal_smoothing.lanes import load_within, store_within, where
-from temporal_smoothing.resample import neighbours
+from temporal_smoothing.kernels.compute import inlined, lean_kernel
+from temporal_smoothing.kernels.lane_math import WIDTH, Floats, filled, floats_at, larger
+from temporal_smoothing.kernels.lanes import load_within, store_within, where
+from temporal_smoothing.kernels.resample import neighbours
 from temporal_smoothing.warp import Warp
 
 PATIENCE = 0.25  # seconds after which a label that the classifier keeps giving wins

@@ -63,11 +63,11 @@ def run(arguments: argparse.Namespace) -> None:
     import cv2
     from rich.console import Console
 
-    from temporal_smoothing.compute import Workers
     from temporal_smoothing.evaluation.benchmark import jobs_for
     from temporal_smoothing.evaluation.benchmark_tables import timing_tables
     from temporal_smoothing.evaluation.stopwatch import race
     from temporal_smoothing.evaluation.workload import DEFAULT_WORKLOADS, Footage, Workload
+    from temporal_smoothing.kernels.compute import Workers
 
     if min(arguments.frames, arguments.rounds) < 1:
         raise InputError("There is nothing to time: make --frames and --rounds 1 or more.")

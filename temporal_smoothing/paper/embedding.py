@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from temporal_smoothing.compute import kernel
-from temporal_smoothing.lanes import load, store, widened, zeros
+from temporal_smoothing.kernels.compute import kernel
+from temporal_smoothing.kernels.lanes import load, store, widened, zeros
 from temporal_smoothing.paper.features import (
     FEATURES,
     PATTERN,

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from temporal_smoothing.compute import kernel
-from temporal_smoothing.lanes import load, store, where, widened, zeros
+from temporal_smoothing.kernels.compute import kernel
+from temporal_smoothing.kernels.lanes import load, store, where, widened, zeros
 from temporal_smoothing.paper.rows import BLOCK, MARGIN
 from temporal_smoothing.paper.scale_space import WIDEST, ScaleSpace
 

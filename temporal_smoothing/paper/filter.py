@@ -3,16 +3,16 @@
 import numpy as np
 
 from temporal_smoothing.belief import Belief, Evidence, Past
-from temporal_smoothing.compute import Workers
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.frame import Frame, Shape
+from temporal_smoothing.kernels.compute import Workers
+from temporal_smoothing.kernels.resample import read_only, resized
 from temporal_smoothing.limits import MAX_SCORES
 from temporal_smoothing.paper.embedding import Embedding
 from temporal_smoothing.paper.fusion import fuse_rows
 from temporal_smoothing.paper.metric import SHIPPED, Metric
 from temporal_smoothing.paper.scale_space import ScaleSpace
 from temporal_smoothing.paper.warp import Warped
-from temporal_smoothing.resample import read_only, resized
 from temporal_smoothing.settings import Settings
 
 _LEAST_TRUST = 1e-3  # below this, history that no evidence renews is dropped

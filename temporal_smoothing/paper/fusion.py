@@ -5,8 +5,8 @@ Features exist only for the rows in use: one of this frame, and a ring of five o
 
 import numpy as np
 
-from temporal_smoothing.compute import kernel
-from temporal_smoothing.lanes import (
+from temporal_smoothing.kernels.compute import kernel
+from temporal_smoothing.kernels.lanes import (
     load,
     load_within,
     store,

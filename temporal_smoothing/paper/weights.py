@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from temporal_smoothing.compute import inlined, kernel
-from temporal_smoothing.lanes import (
+from temporal_smoothing.kernels.compute import inlined, kernel
+from temporal_smoothing.kernels.lanes import (
     even_and_odd,
     interleaved,
     load,

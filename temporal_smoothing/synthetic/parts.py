@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from temporal_smoothing.compute import kernel
+from temporal_smoothing.kernels.compute import kernel
 from temporal_smoothing.synthetic.textures import Texture
 from temporal_smoothing.synthetic.vectors import Vector
 

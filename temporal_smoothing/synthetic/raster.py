@@ -9,7 +9,7 @@ import math
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import inlined, kernel
+from temporal_smoothing.kernels.compute import inlined, kernel
 from temporal_smoothing.synthetic.parts import BOX, CYLINDER, FOLIAGE
 from temporal_smoothing.synthetic.vectors import Vector
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from temporal_smoothing.compute import inlined, kernel
+from temporal_smoothing.kernels.compute import inlined, kernel
 from temporal_smoothing.synthetic.camera import Camera
 from temporal_smoothing.synthetic.parts import CYLINDER, SIGHT
 from temporal_smoothing.synthetic.raster import CURVED, FACES, SKY, rasterise

@@ -11,7 +11,7 @@ from enum import IntEnum
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import inlined, kernel
+from temporal_smoothing.kernels.compute import inlined, kernel
 
 SIDE = 256
 _LEVELS = 8

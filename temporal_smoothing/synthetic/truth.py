@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import kernel
+from temporal_smoothing.kernels.compute import kernel
 from temporal_smoothing.synthetic.camera import Camera
 from temporal_smoothing.synthetic.parts import CLASSES
 from temporal_smoothing.synthetic.raster import FACES, SKY, rasterise

@@ -6,7 +6,7 @@ zeros. The pixels of one colour then lie side by side, and every inner loop vect
 
 import numpy as np
 
-from temporal_smoothing.compute import inlined, kernel
+from temporal_smoothing.kernels.compute import inlined, kernel
 
 _REWEIGHTINGS = 3
 _SWEEPS = 5  # for each reweighting

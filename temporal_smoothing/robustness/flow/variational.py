@@ -11,8 +11,8 @@ from math import inf
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import kernel
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.kernels.compute import kernel
 from temporal_smoothing.robustness.flow.solver import minimise
 from temporal_smoothing.robustness.pairs import grey_pair
 

@@ -5,7 +5,7 @@ Neighbours whose disparities differ by k pay STIFFNESS * k^2, up to JUMP.
 
 import numpy as np
 
-from temporal_smoothing.compute import inlined, kernel
+from temporal_smoothing.kernels.compute import inlined, kernel
 from temporal_smoothing.robustness.stereo import costs
 
 # In the units of the costs, half grey levels.

@@ -5,8 +5,8 @@ from numbers import Integral
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import kernel
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.kernels.compute import kernel
 from temporal_smoothing.robustness.pairs import grey_pair, size_of
 
 MAX_CELLS = 2**29  # 1920x1080 at 256 disparities; `bp` needs about 7 bytes for each

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from temporal_smoothing.compute import inlined, kernel
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.kernels.compute import inlined, kernel
 from temporal_smoothing.robustness.stereo import costs
 from temporal_smoothing.robustness.stereo.holes import filled
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from temporal_smoothing.compute import kernel
+from temporal_smoothing.kernels.compute import kernel
 
 
 def filled(disparity: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from temporal_smoothing.compute import inlined, kernel
+from temporal_smoothing.kernels.compute import inlined, kernel
 from temporal_smoothing.robustness.stereo import costs
 from temporal_smoothing.robustness.stereo.holes import filled
 

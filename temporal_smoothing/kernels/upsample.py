@@ -6,12 +6,12 @@ a boundary are interpolated, and only for the classes that could win there.
 
 import numpy as np
 
-from temporal_smoothing.compute import Workers, inlined, kernel
-from temporal_smoothing.distributions import NO_CLASS
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.lane_math import WIDTH, filled, floats_at
-from temporal_smoothing.lanes import store_within, where
-from temporal_smoothing.resample import lerp, read_only, spans
+from temporal_smoothing.kernels.compute import Workers, inlined, kernel
+from temporal_smoothing.kernels.distributions import NO_CLASS
+from temporal_smoothing.kernels.lane_math import WIDTH, filled, floats_at
+from temporal_smoothing.kernels.lanes import store_within, where
+from temporal_smoothing.kernels.resample import lerp, read_only, spans
 
 
 def upsampled_labels(

@@ -8,8 +8,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from temporal_smoothing.compute import inlined
-from temporal_smoothing.lanes import load, load_within, where, widened, zeros
+from temporal_smoothing.kernels.compute import inlined
+from temporal_smoothing.kernels.lanes import load, load_within, where, widened, zeros
 
 WIDTH = 8
 

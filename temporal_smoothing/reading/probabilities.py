@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from temporal_smoothing.belief import Evidence
-from temporal_smoothing.compute import Workers, inlined, lean_kernel
-from temporal_smoothing.distributions import NO_EVIDENCE, classes_at, likeliest
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.lane_math import (
+from temporal_smoothing.kernels.compute import Workers, inlined, lean_kernel
+from temporal_smoothing.kernels.distributions import NO_EVIDENCE, classes_at, likeliest
+from temporal_smoothing.kernels.lane_math import (
     WIDTH,
     Real,
     exp,
@@ -19,8 +19,8 @@ from temporal_smoothing.lane_math import (
     largest,
     total,
 )
-from temporal_smoothing.lanes import store_within, where
-from temporal_smoothing.resample import read_only
+from temporal_smoothing.kernels.lanes import store_within, where
+from temporal_smoothing.kernels.resample import read_only
 
 SUM_TOLERANCE = 0.02  # above float16's rounding
 RINGING = 0.25  # how far bicubic resizing takes probabilities out of 0..1

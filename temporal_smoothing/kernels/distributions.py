@@ -5,8 +5,8 @@ Stores spill past the pixel's last class, so a row must be written from left to 
 
 import numpy as np
 
-from temporal_smoothing.compute import inlined
-from temporal_smoothing.lane_math import (
+from temporal_smoothing.kernels.compute import inlined
+from temporal_smoothing.kernels.lane_math import (
     WIDTH,
     Floats,
     Real,
@@ -16,7 +16,7 @@ from temporal_smoothing.lane_math import (
     larger,
     total,
 )
-from temporal_smoothing.lanes import store_within, where
+from temporal_smoothing.kernels.lanes import store_within, where
 
 # Labels inside the package are uint16 channel numbers, or one of these.
 NO_EVIDENCE = 65534

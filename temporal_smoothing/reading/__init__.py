@@ -1,0 +1,1 @@
+"""The steps by which `scores.py` reads a classifier's output."""
