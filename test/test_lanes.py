@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numba import njit
 
-from temporal_smoothing import lanes
+from temporal_smoothing.kernels import lanes
 
 
 @njit
