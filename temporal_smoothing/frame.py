@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import sqrt
 from typing import Any
 
 import cv2
@@ -13,7 +14,7 @@ from temporal_smoothing.limits import check_size
 
 Shape = tuple[int, int]  # rows, columns
 
-_MOST_SMALL_PIXELS = 2**17
+_MOST_SMALL_PIXELS = 240 * 180
 _SHORTEST_SMALL_SIDE = 16
 _CONTRAST = 50  # grey levels
 _LEAST_CONTRAST = 2  # below this a picture is flat, and its noise is not amplified further
@@ -85,10 +86,8 @@ def halved(image: np.ndarray) -> np.ndarray:
 
 def _shrunk(image: np.ndarray) -> np.ndarray:
     """Small enough to be quick, and a whole number of the flow's cells."""
-    while image.shape[0] * image.shape[1] > _MOST_SMALL_PIXELS:
+    scale, cell = min(sqrt(_MOST_SMALL_PIXELS / image[..., 0].size), 1), inverse_search.STRIDE
+    size = [max(round(side * scale / cell) * cell, _SHORTEST_SMALL_SIDE) for side in image.shape[1::-1]]
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         image = halved(image)
-    size = [
-        max(side - side % inverse_search.STRIDE, _SHORTEST_SMALL_SIDE)
-        for side in image.shape[1::-1]
-    ]
     return image if size == list(image.shape[1::-1]) else cv2.resize(image, size)

@@ -108,28 +108,21 @@ def _warp_cells(
         for x in range(out.shape[1]):
             xs, x_weights = _cubic_taps(x + offsets[y, x, 0], columns, classes)
             ys, y_weights = _cubic_taps(y + offsets[y, x, 1], rows, columns * classes)
+            # Loads spill past a cell, which only at the very end of the array needs a check.
+            safe = ys[3] + xs[3] + classes + WIDTH <= len(flat)
             sums = kept = filled(0)
             for k in range(0, classes, WIDTH):
-                sample = (
-                    _four_taps(flat, ys[0] + k, xs, x_weights) * y_weights[0]
-                    + _four_taps(flat, ys[1] + k, xs, x_weights) * y_weights[1]
-                    + _four_taps(flat, ys[2] + k, xs, x_weights) * y_weights[2]
-                    + _four_taps(flat, ys[3] + k, xs, x_weights) * y_weights[3]
-                )
+                sample = filled(0)
+                for i in range(4):
+                    line = filled(0)
+                    for j in range(4):
+                        at = ys[i] + xs[j] + k
+                        line = line + (load(flat, (at,), WIDTH) if safe else floats_at(flat, at)) * x_weights[j]
+                    sample = sample + line * y_weights[i]
                 sample = where(first(classes - k), sample, filled(0))
                 sums, kept = sums + sample, kept + larger(sample, filled(0))
                 store_within(row, x * classes + k, sample)
             make_legal(row, x * classes, classes, sums, kept)
-
-
-@inlined
-def _four_taps(flat: np.ndarray, start: int, offsets: Four, weights: Four) -> Floats:
-    return (
-        floats_at(flat, start + offsets[0]) * weights[0]
-        + floats_at(flat, start + offsets[1]) * weights[1]
-        + floats_at(flat, start + offsets[2]) * weights[2]
-        + floats_at(flat, start + offsets[3]) * weights[3]
-    )
 
 
 @inlined

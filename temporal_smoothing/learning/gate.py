@@ -20,7 +20,7 @@ _BATCH = 4
 _LEARNING_RATE = 0.01
 _WARM_UP = 10  # steps
 _FINE_SHARE = 0.3  # of batches, with scores finer than the gate's grid
-_FINER = 2
+_FINER = 3
 _LABELS_SHARE = 0.12  # of batches, with labels for scores
 
 
@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("models", type=Path, nargs="+", help="the .onnx classifiers")
     parser.add_argument("--out", type=Path, required=True, help="a new .json file")
     parser.add_argument("--clips", type=int, default=120)
-    parser.add_argument("--steps", type=int, default=1500)
+    parser.add_argument("--steps", type=int, default=1000)
     arguments = parser.parse_args()
     if arguments.out.exists():
         parser.error(f"{arguments.out} exists: choose another file")

@@ -9,10 +9,10 @@ from torch.nn import functional
 from temporal_smoothing.learning.gate_batches import Batch
 from temporal_smoothing.learning.gate_twin import Sight, State, Twin, resize, sample, top
 
-FLICKER_WEIGHT = 9  # points of mIoU that all of the classifier's flicker is worth
+FLICKER_WEIGHT = 10  # points of mIoU that all of the classifier's flicker is worth
 
 _HARM_WEIGHT = 1
-_INVENTION_WEIGHT = 0.15
+_INVENTION_WEIGHT = 0.08
 _SURPRISE_WEIGHT = 30
 _SURPRISE_MARGIN = 0.15
 _CONFIDENCE_WEIGHT = 2
