@@ -23,17 +23,15 @@ _LEAST_CONTRAST = 2  # below this a picture is flat, and its noise is not amplif
 @dataclass(frozen=True)
 class Frame:
     stamp: float
-    image: np.ndarray  # BGR, our own copy
+    shape: Shape
+    image: np.ndarray  # BGR, our own copy; empty for a filter that does not look at it
     small: np.ndarray  # BGR, what the flow looks at
 
     @classmethod
-    def of(cls, image: np.ndarray, stamp: float) -> "Frame":
-        image = image.copy() if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
-        return cls(stamp, image, _shrunk(image))
-
-    @property
-    def shape(self) -> Shape:
-        return self.image.shape[0], self.image.shape[1]
+    def of(cls, image: np.ndarray, stamp: float, keep_image: bool = True) -> "Frame":
+        image = image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+        kept, small = image if keep_image else image[:0], _shrunk(np.ascontiguousarray(image))
+        return cls(stamp, (image.shape[0], image.shape[1]), kept.copy(), small.copy())
 
     @property
     def nbytes(self) -> int:
@@ -87,7 +85,9 @@ def halved(image: np.ndarray) -> np.ndarray:
 def _shrunk(image: np.ndarray) -> np.ndarray:
     """Small enough to be quick, and a whole number of the flow's cells."""
     scale, cell = min(sqrt(_MOST_SMALL_PIXELS / image[..., 0].size), 1), inverse_search.STRIDE
-    size = [max(round(side * scale / cell) * cell, _SHORTEST_SMALL_SIDE) for side in image.shape[1::-1]]
+    size = [
+        max(round(side * scale / cell) * cell, _SHORTEST_SMALL_SIDE) for side in image.shape[1::-1]
+    ]
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         image = halved(image)
     return image if size == list(image.shape[1::-1]) else cv2.resize(image, size)

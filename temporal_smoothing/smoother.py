@@ -43,7 +43,8 @@ class Smoother:
         """Take the next frame. Without scores, the labels are carried forward."""
         image, stamp, self.timings = checked_image(image), _checked_stamp(stamp), {}
         with self._stage("flow"):
-            timeline = self._timeline.advanced(image, stamp, self.settings.max_age, self._link)
+            frame = Frame.of(image, stamp, keep_image=self.settings.method == "paper")
+            timeline = self._timeline.advanced(frame, self.settings.max_age, self._link)
         self._timeline = timeline if scores is None else self._fused(timeline, scores, stamp)
         return self._result()
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.frame import Frame
 from temporal_smoothing.history import SAME_STAMP, History
@@ -25,14 +23,13 @@ class Timeline:
     given_stamp: float | None = None  # the newest frame's, as it came
     repeats: int = 0  # of that stamp
 
-    def advanced(self, image: np.ndarray, stamp: float, max_age: float, link: Link) -> "Timeline":
+    def advanced(self, frame: Frame, max_age: float, link: Link) -> "Timeline":
         """With this frame as the newest. A repeated stamp is the same frame again."""
-        current, time = self.history, stamp
+        current, stamp = self.history, frame.stamp
         if current and stamp == 0 == self.given_stamp:
-            time = current.newest.stamp + UNSTAMPED_PERIOD
-        elif current and self._is_newest(stamp) and current.newest.shape == image.shape[:2]:
-            return self._repeated(current.newest, image)
-        frame = Frame.of(image, time)
+            frame = replace(frame, stamp=current.newest.stamp + UNSTAMPED_PERIOD)
+        elif current and self._is_newest(stamp) and current.newest.shape == frame.shape:
+            return self._repeated(current.newest, frame)
 
         # One stray stamp must not cost the history, so the interrupted one is asked first.
         for history in (self.interrupted, current):
@@ -48,8 +45,8 @@ class Timeline:
     def with_history(self, history: History) -> "Timeline":
         return replace(self, history=history)
 
-    def _repeated(self, newest: Frame, image: np.ndarray) -> "Timeline":
-        if self.repeats >= _MOST_REPEATS and (np.atleast_3d(image) != newest.image).any():
+    def _repeated(self, newest: Frame, frame: Frame) -> "Timeline":
+        if self.repeats >= _MOST_REPEATS and (frame.small != newest.small).any():
             raise InputError(
                 f"The image changes but its stamp stays at {self.given_stamp:.3f}: "
                 "stamp each image with its own time, or all of them with 0."

@@ -69,27 +69,37 @@ def _warp_onto(source: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None
 def _warp_runs(
     top: int, bottom: int, source: np.ndarray, offsets: np.ndarray, out: np.ndarray
 ) -> None:
+    flat, classes = source.reshape(-1), source.shape[2]
     for y in range(top, bottom):
-        warp_row_in_runs(source, offsets, y, out[y].reshape(-1))
+        row = out[y].reshape(-1)
+        for x in range(0, source.shape[1], WIDTH):
+            warp_run(flat, source.shape, offsets, y, x, row, x * classes)
 
 
-@lean_kernel
-def warp_row_in_runs(source: np.ndarray, offsets: np.ndarray, y: int, row: np.ndarray) -> None:
-    (rows, columns, classes), flat = source.shape, source.reshape(-1)
-    for run in range(offsets.shape[1]):
-        start, shift = run * WIDTH, offsets[y, run, 0]
-        top, bottom, down = between_rows = neighbours(y + offsets[y, run, 1], rows)
-        if not (0 <= start + shift < columns - WIDTH - 1 and start + WIDTH <= columns):
-            for x in range(start, min(start + WIDTH, columns)):  # each clamped at the border
-                between_columns = neighbours(x + shift, columns)
-                sample_into(row, x * classes, flat, source.shape, between_rows, between_columns)
-            continue
-        left, _, across = neighbours(start + shift, columns)
-        above, below = (top * columns + left) * classes, (bottom * columns + left) * classes
-        for k in range(0, WIDTH * classes, WIDTH):
-            upper = _towards_next(flat, above + k, classes, across)
-            lower = _towards_next(flat, below + k, classes, across)
-            store(row, (start * classes + k,), lerp(upper, lower, down))
+@inlined
+def warp_run(
+    flat: np.ndarray,
+    shape: tuple[int, ...],
+    offsets: np.ndarray,
+    y: int,
+    x: int,
+    out: np.ndarray,
+    at: int,
+) -> None:
+    """Store the run of pixels that starts at (x, y), from a flattened array of this shape."""
+    (rows, columns, classes), shift = shape, offsets[y, x // WIDTH, 0]
+    top, bottom, down = between_rows = neighbours(y + offsets[y, x // WIDTH, 1], rows)
+    if not (0 <= x + shift < columns - WIDTH - 1 and x + WIDTH <= columns):
+        for pixel in range(min(WIDTH, columns - x)):  # each clamped at the border
+            between_columns = neighbours(x + pixel + shift, columns)
+            sample_into(out, at + pixel * classes, flat, shape, between_rows, between_columns)
+        return
+    left, _, across = neighbours(x + shift, columns)
+    above, below = (top * columns + left) * classes, (bottom * columns + left) * classes
+    for k in range(0, WIDTH * classes, WIDTH):
+        upper = _towards_next(flat, above + k, classes, across)
+        lower = _towards_next(flat, below + k, classes, across)
+        store(out, (at + k,), lerp(upper, lower, down))
 
 
 @inlined
@@ -117,7 +127,11 @@ def _warp_cells(
                     line = filled(0)
                     for j in range(4):
                         at = ys[i] + xs[j] + k
-                        line = line + (load(flat, (at,), WIDTH) if safe else floats_at(flat, at)) * x_weights[j]
+                        line = (
+                            line
+                            + (load(flat, (at,), WIDTH) if safe else floats_at(flat, at))
+                            * x_weights[j]
+                        )
                     sample = sample + line * y_weights[i]
                 sample = where(first(classes - k), sample, filled(0))
                 sums, kept = sums + sample, kept + larger(sample, filled(0))

@@ -9,9 +9,9 @@ from temporal_smoothing.adaptive.streaks import Streaks
 from temporal_smoothing.kernels.compute import Workers, inlined, kernel, lean_kernel
 from temporal_smoothing.kernels.distributions import likeliest, make_legal
 from temporal_smoothing.kernels.lane_math import WIDTH, filled, first, floats_at, larger
-from temporal_smoothing.kernels.lanes import load, store_within, where
-from temporal_smoothing.kernels.resample import Between, centre_on, lerp, read_only, spans
-from temporal_smoothing.warp import Warp, warp_row_in_runs
+from temporal_smoothing.kernels.lanes import load, store, store_within, where
+from temporal_smoothing.kernels.resample import Between, centre_on, lerp, read_only
+from temporal_smoothing.warp import Warp, warp_run
 
 
 class Plan(NamedTuple):
@@ -33,7 +33,7 @@ def blend(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The probabilities and their labels.
 
-    A fine history is too large for the caches, so it comes with its `warp` still to do, row by row.
+    A fine history is too large for the caches, so it comes with its `warp` still to do.
     """
     fused, labels = np.empty(new.shape, np.float32), np.empty(new.shape[:2], np.uint16)
     offsets = warp.offsets if warp else np.empty((0, 0, 2), np.float32)
@@ -61,72 +61,95 @@ def _blend_rows(
     fused: np.ndarray,
     labels: np.ndarray,
 ) -> None:
-    starts, shares = spans(new.shape[1], keep.shape[1])
-    cell = max(round(new.shape[1] / keep.shape[1]), 1)
-    old = np.zeros(new[0].size + WIDTH, np.float32)
+    (rows, columns, classes), cells = new.shape, keep.shape[1]
+    lefts, shares = np.empty(columns, np.uint32), np.empty(columns, np.float32)
+    for x in range(columns):
+        lefts[x], _, shares[x] = centre_on(x, columns, cells)
+    # A row of the plan, with its last cell repeated so that every cell has one to its right.
+    keep_row, corners = np.empty(cells + 1, np.float32), np.empty((cells + 1, 2), np.int32)
+    old, cell = np.zeros((WIDTH + 1) * classes + WIDTH, np.float32), max(round(columns / cells), 1)
     for y in range(top, bottom):
-        if len(offsets):
-            warp_row_in_runs(history, offsets, y, old)
-        else:
-            _copy(history[y].reshape(-1), old)
+        down = _plan_row(keep, slots, centre_on(y, rows, len(keep)), keep_row, corners)
         new_row, row = new[y].reshape(-1), fused[y].reshape(-1)
-        between = centre_on(y, len(new), len(keep))
-        _blend_row(new_row, old, keep, shifts, slots, between, starts, shares, row)
+        plan = keep_row, shifts, corners, down, lefts, shares
+        _blend_row(new_row, history, offsets, y, *plan, old, row)
         _label_row(new_row, said, y, seconds[y], deadline, areas, cell, row, labels[y])
 
 
 @lean_kernel
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for at in range(len(source)):
-        target[at] = source[at]
+def _plan_row(
+    keep: np.ndarray, slots: np.ndarray, between: Between, keep_row: np.ndarray, corners: np.ndarray
+) -> float:
+    above, below, down = between
+    below = below if down > 0 else above
+    for x in range(keep.shape[1]):
+        keep_row[x] = lerp(keep[above, x], keep[below, x], down)
+        corners[x, 0], corners[x, 1] = slots[above, x], slots[below, x]
+    keep_row[-1], corners[-1, 0], corners[-1, 1] = keep_row[-2], corners[-2, 0], corners[-2, 1]
+    return down
 
 
 @lean_kernel
 def _blend_row(
     new: np.ndarray,
-    old: np.ndarray,
+    history: np.ndarray,
+    offsets: np.ndarray,
+    y: int,
     keep: np.ndarray,
     shifts: np.ndarray,
-    slots: np.ndarray,
-    between: Between,
-    starts: np.ndarray,
+    corners: np.ndarray,
+    down: float,
+    lefts: np.ndarray,
     shares: np.ndarray,
+    scratch: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Span by span, each the few pixels between the centres of two cells."""
-    above, below, down = between
-    below, classes = below if down > 0 else above, len(new) // len(shares)
-    for left in range(keep.shape[1]):
-        start, end = starts[left], starts[left + 1]
-        if start == end:
-            continue
-        right = left + 1 if shares[end - 1] > 0 else left
-        left_keep = lerp(keep[above, left], keep[below, left], down)
-        right_keep = lerp(keep[above, right], keep[below, right], down)
-        a, b, c, d = (
-            slots[above, left],
-            slots[below, left],
-            slots[above, right],
-            slots[below, right],
-        )
-        if a | b | c | d == 0:  # away from boundaries the span is one flat loop
-            share = lerp(left_keep, right_keep, (shares[start] + shares[end - 1]) / np.float32(2))
-            for at in range(start * classes, end * classes, WIDTH):
-                store_within(out, at, lerp(floats_at(new, at), load(old, (at,), WIDTH), share))
-            continue
-        for x in range(start, end):
-            at, across = x * classes, shares[np.uint64(x)]
-            share, sums, kept = lerp(left_keep, right_keep, across), filled(0), filled(0)
+    """In runs of eight pixels, each warped into `scratch` unless the history is warped already."""
+    (_, columns, classes), flat, fine = history.shape, history.reshape(-1), len(offsets) > 0
+    for start in range(0, columns, WIDTH):
+        end, base = min(start + WIDTH, columns), start * classes
+        old = scratch[:] if fine else flat[y * len(out) + base :]
+        if fine:
+            warp_run(flat, history.shape, offsets, y, start, scratch, 0)
+            if end - start == WIDTH and not _any_slot(corners, lefts[start], lefts[end - 1] + 2):
+                # Away from boundaries, the run is one flat loop with its middle pixel's share.
+                left = lefts[start + WIDTH // 2]
+                share = lerp(keep[left], keep[left + 1], shares[start + WIDTH // 2])
+                for k in range(0, WIDTH * classes, WIDTH):
+                    ends = load(new, (base + k,), WIDTH), load(scratch, (k,), WIDTH)
+                    store(out, (base + k,), lerp(ends[0], ends[1], share))
+                continue
+
+        for x in range(np.uint64(start), np.uint64(end)):
+            left, across, at = lefts[x], shares[x], (np.int64(x) - start) * classes
+            right = left + np.uint32(across > 0)
+            share = lerp(keep[left], keep[right], across)
+            a, b, c, d = corners[left, 0], corners[left, 1], corners[right, 0], corners[right, 1]
+            if a | b | c | d == 0:
+                for k in range(at, at + classes, WIDTH):
+                    store_within(
+                        out, base + k, lerp(floats_at(new, base + k), floats_at(old, k), share)
+                    )
+                continue
+            sums = kept = filled(0)
             for k in range(0, classes, WIDTH):
-                mixed = lerp(floats_at(new, at + k), load(old, (at + k,), WIDTH), share)
+                mixed = lerp(floats_at(new, base + at + k), floats_at(old, at + k), share)
                 on_left = lerp(load(shifts, (a, k), WIDTH), load(shifts, (b, k), WIDTH), down)
                 on_right = lerp(load(shifts, (c, k), WIDTH), load(shifts, (d, k), WIDTH), down)
                 mixed = where(
                     first(classes - k), mixed + lerp(on_left, on_right, across), filled(0)
                 )
                 sums, kept = sums + mixed, kept + larger(mixed, filled(0))
-                store_within(out, at + k, mixed)
-            make_legal(out, at, classes, sums, kept)
+                store_within(out, base + at + k, mixed)
+            make_legal(out, base + at, classes, sums, kept)
+
+
+@inlined
+def _any_slot(corners: np.ndarray, start: int, stop: int) -> bool:
+    found = 0
+    for cell in range(np.uint64(start), np.uint64(stop)):
+        found |= corners[cell, 0] | corners[cell, 1]
+    return found != 0
 
 
 @lean_kernel
