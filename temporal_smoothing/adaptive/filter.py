@@ -69,15 +69,16 @@ class AdaptiveFilter:
         seconds = cv2.resize(streaks.seconds, size, interpolation=cv2.INTER_NEAREST_EXACT)
         unsteadiness = 2 * (1 - cv2.countNonZero(seconds) / seconds.size) ** 0.5
 
-        def outputs(start: int, stop: int) -> np.ndarray:
+        def cues_and_outputs(start: int, stop: int) -> np.ndarray:
             cells = opinions.contested[start:stop]
             cues = np.empty((len(CUES), len(cells)), np.float32)
             fill_score_cues(opinions, cells, cues[len(IMAGE_CUES) : -2])
             comparison.fill(cells, cues[: len(IMAGE_CUES)])
             cues[-2], cues[-1] = np.minimum(seconds.take(cells) / PATIENCE, 1), unsteadiness
-            return self._gate(cues)
+            return np.vstack([cues, self._gate(cues)])
 
-        return Decision.of(np.hstack(self._workers.in_bands(outputs, len(opinions.contested))))
+        both = np.hstack(self._workers.in_bands(cues_and_outputs, len(opinions.contested)))
+        return Decision.of(both[len(CUES) :]).wary(both)
 
     def _plan(
         self,

@@ -17,6 +17,7 @@ SHIPPED = Path(__file__).with_name("gate.json")
 CUES = (*IMAGE_CUES, *SCORE_CUES, "streak", "unsteadiness_of_frame")
 OUTPUTS = 5
 
+_WARY_FORGETTING = 4.5  # per second: after two frames at 15 Hz, history still has over half
 _CELLS = 32  # at a time: four vectors, whose sums do not wait for each other
 
 
@@ -38,6 +39,21 @@ class Decision(NamedTuple):
             4 * positive[1],
             2 * bounded[:2],
             bounded[2] / 2 + 0.5,
+        )
+
+    def wary(self, cues: Any) -> "Decision":
+        """Limited, whatever the network says, where a sure new label has only just appeared.
+
+        That is a glitch unless the image changed too, and then `weight` lets it through.
+        """
+        disagrees, sureness, streak = (
+            cues[CUES.index(name)]
+            for name in ("disagreement", "new_probability_of_proposed", "streak")
+        )
+        abrupt = disagrees * (sureness > 0.8) * (streak < 0.5)
+        excess = (self.forgetting - _WARY_FORGETTING).clip(min=0)
+        return self._replace(
+            forgetting=self.forgetting - abrupt * excess, pulls=self.pulls * (1 - abrupt)
         )
 
 

@@ -113,7 +113,8 @@ class Twin(nn.Module):
         for layer in self.layers[:-1]:
             values = layer(values).relu()
         outputs = self.resting.repeat(*cells.shape, 1).index_put((cells,), self.layers[-1](values))
-        weight, forgetting, pulls, trust = Decision.of(outputs.movedim(3, 0).contiguous())
+        decision = Decision.of(outputs.movedim(3, 0).contiguous())
+        weight, forgetting, pulls, trust = decision.wary(cues.movedim(1, 0))
         return Decision(weight[:, None], forgetting[:, None], pulls.movedim(0, 1), trust[:, None])
 
 

@@ -77,13 +77,13 @@ def test_memory_is_about_the_same_in_seconds_at_any_rate():
     def left_after_a_fifth_of_a_second(rate):
         smoother = Smoother()
         for t in range(rate + rate // 5):
-            share = 0.9 if t < rate else 0.7
+            share = 0.9 if t < rate else 0.55
             scores = np.full((30, 40, 2), [share, 1 - share], np.float32)
             result = smoother.update(ROAD, scores, stamp=1 + t / rate)
-        return (result.probabilities[..., 0].mean() - 0.7) / 0.2
+        return (result.probabilities[..., 0].mean() - 0.55) / 0.35
 
     left = [left_after_a_fifth_of_a_second(rate) for rate in (5, 15, 60)]
-    assert 0.05 < min(left) < max(left) < min(left) + 0.2
+    assert 0.05 < min(left) <= max(left) < min(left) + 0.2
 
 
 def errors(**settings):
