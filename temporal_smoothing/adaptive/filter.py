@@ -33,30 +33,25 @@ class AdaptiveFilter:
         shape = evidence.labels.shape[0], evidence.labels.shape[1]
         if past is None:
             return Belief.of(evidence, Streaks(evidence.labels, np.zeros(shape, np.float32)))
-        workers, elapsed = self._workers, frame.stamp - past.frame.stamp
-        grid, warp = _gate_grid(shape, frame), Warp.of(past.motion, shape)
+        workers, elapsed, motion = self._workers, frame.stamp - past.frame.stamp, past.motion
+        grid, warp = _gate_grid(shape, frame), Warp.of(motion, shape)
         scores, history = evidence.probabilities, past.belief.probabilities
-        if warp.coarse:
+        coarse = warp.coarse
+        if coarse:
             history = warp(history, workers)
 
         def read_images() -> tuple[Comparison, Streaks]:
             streaks = past.belief.memory.extended(evidence.labels, warp, elapsed)
-            return Comparison.of(frame, past.frame, past.motion, grid), streaks
+            return Comparison.of(frame, past.frame, motion, grid), streaks
 
         def read_scores() -> Opinions:
-            old = (
-                resized(history, grid, ALONE)
-                if warp.coarse
-                else warped_onto(grid, history, past.motion)
-            )
+            old = resized(history, grid, ALONE) if coarse else warped_onto(grid, history, motion)
             return Opinions.of(resized(scores, grid, ALONE), old)
 
         (comparison, streaks), opinions = workers.together(read_images, read_scores)
         decision = self._decide(comparison, opinions, streaks)
-        plan = self._plan(decision, comparison, opinions, past.motion, elapsed)
-        fused, labels = blend(
-            scores, history, None if warp.coarse else warp, plan, streaks, workers
-        )
+        plan = self._plan(decision, comparison, opinions, motion, elapsed)
+        fused, labels = blend(scores, history, None if coarse else warp, plan, streaks, workers)
 
         trust = np.full(grid, self._resting.trust, np.float32)
         trust.put(opinions.contested, decision.trust)
@@ -65,20 +60,15 @@ class AdaptiveFilter:
 
     def _decide(self, comparison: Comparison, opinions: Opinions, streaks: Streaks) -> Decision:
         """For each contested cell."""
-        size = comparison.change.shape[::-1]
+        cells, size = opinions.contested, comparison.change.shape[::-1]
         seconds = cv2.resize(streaks.seconds, size, interpolation=cv2.INTER_NEAREST_EXACT)
-        unsteadiness = 2 * (1 - cv2.countNonZero(seconds) / seconds.size) ** 0.5
-
-        def cues_and_outputs(start: int, stop: int) -> np.ndarray:
-            cells = opinions.contested[start:stop]
-            cues = np.empty((len(CUES), len(cells)), np.float32)
-            fill_score_cues(opinions, cells, cues[len(IMAGE_CUES) : -2])
-            comparison.fill(cells, cues[: len(IMAGE_CUES)])
-            cues[-2], cues[-1] = np.minimum(seconds.take(cells) / PATIENCE, 1), unsteadiness
-            return np.vstack([cues, self._gate(cues)])
-
-        both = np.hstack(self._workers.in_bands(cues_and_outputs, len(opinions.contested)))
-        return Decision.of(both[len(CUES) :]).wary(both)
+        cues = np.empty((len(CUES), len(cells)), np.float32)
+        comparison.fill(cells, cues[: len(IMAGE_CUES)])
+        fill_score_cues(opinions, cells, cues[len(IMAGE_CUES) : -2])
+        streak, unsteadiness = cues[-2:]
+        streak[:] = np.minimum(seconds.take(cells) / PATIENCE, 1)
+        unsteadiness[:] = 2 * (1 - cv2.countNonZero(seconds) / seconds.size) ** 0.5
+        return Decision.of(self._gate(cues)).wary(cues)
 
     def _plan(
         self,
@@ -96,7 +86,7 @@ class AdaptiveFilter:
 
         # As in Eq. 11, neighbours count for nothing where history does.
         pulls = decision.pulls * np.sqrt(keep.take(cells)) * min(elapsed * FULL_PULL_RATE, 1)
-        shifts = Shifts.of(opinions, keep, comparison.colours, pulls, self._workers)
+        shifts = Shifts.of(opinions, keep, comparison.colours, pulls)
         return Plan(keep, shifts, opinions.areas, deadline(elapsed))
 
     def _share_of_history(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from temporal_smoothing.adaptive.opinions import Opinions
-from temporal_smoothing.kernels.compute import Workers, inlined, lean_kernel
+from temporal_smoothing.kernels.compute import inlined, lean_kernel
 from temporal_smoothing.kernels.lane_math import (
     WIDTH,
     Floats,
@@ -36,7 +36,6 @@ class Shifts(NamedTuple):
         keep: np.ndarray,
         colours: np.ndarray,
         pulls: np.ndarray,
-        workers: Workers,
     ) -> "Shifts":
         """For the contested cells. `pulls` has a row towards all, and one towards the alike."""
         cells, classes = len(opinions.contested), opinions.new.shape[2]
@@ -44,18 +43,13 @@ class Shifts(NamedTuple):
         values[0] = 0
         shifts = cls(values, np.zeros(keep.shape, np.int32))
 
-        def fill(start: int, stop: int) -> None:
-            scratch = np.empty(len(RING), np.int64), np.empty(len(RING), np.float32)
-            _fill(start, stop, opinions, keep, colours, pulls, shifts, *scratch)
-
-        workers.in_bands(fill, cells)
+        scratch = np.empty(len(RING), np.int64), np.empty(len(RING), np.float32)
+        _fill(opinions, keep, colours, pulls, shifts, *scratch)
         return shifts
 
 
 @lean_kernel
 def _fill(
-    start: int,
-    stop: int,
     opinions: Opinions,
     keep: np.ndarray,
     colours: np.ndarray,
@@ -65,8 +59,7 @@ def _fill(
     weights: np.ndarray,
 ) -> None:
     new, old, shares = opinions.new.reshape(-1), opinions.old.reshape(-1), keep.reshape(-1)
-    for index in range(start, stop):
-        cell = opinions.contested[index]
+    for index, cell in enumerate(opinions.contested):
         y, x = divmod(np.uint32(cell), np.uint32(keep.shape[1]))
         _weigh(colours, int(y), int(x), pulls[0, index], pulls[1, index], around, weights)
         size = _pull(

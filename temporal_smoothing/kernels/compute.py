@@ -64,10 +64,10 @@ class Workers:
             return [job() for job in jobs]
         others = [self._pool.submit(job) for job in jobs[1:]]
         try:
-            first = jobs[0]()
-        finally:
-            wait(others)
-        return [first, *(other.result() for other in others)]
+            return [jobs[0](), *(other.result() for other in others)]
+        except BaseException:
+            wait(others)  # they write to the caller's arrays
+            raise
 
     def in_bands(self, job: Callable[..., Any], rows: int, *arguments: Any) -> list[Any]:
         """Call `job(top, bottom, *arguments)` on bands that cover `range(rows)`."""

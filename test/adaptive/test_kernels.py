@@ -65,7 +65,7 @@ def test_shifts(shape, classes):
     opinions, colours = Opinions.of(new, old), (40 * uniform(*shape, 3)).astype(np.uint8)
     keep, *pulls = uniform(3, *shape) - np.float32([0, 0.5, 0])[:, None, None]
     given = np.stack([pull.take(opinions.contested) for pull in pulls])
-    shifts = Shifts.of(opinions, keep, colours, given, WORKERS)
+    shifts = Shifts.of(opinions, keep, colours, given)
 
     expected = naive.neighbour_shifts(new, old, keep, colours.astype(int), *pulls, COLOUR_SCALE)
     counts = naive.contested(new, old, SURE) & (abs(expected).max(axis=2) > LEAST_SHIFT)
