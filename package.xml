@@ -4,7 +4,7 @@
   <name>temporal_smoothing</name>
   <version>0.1.0</version>
   <description>Steadier, more accurate labels at camera rate behind any per-pixel classifier</description>
-  <maintainer email="maintainers@example.com">The temporal_smoothing project</maintainer>
+  <maintainer email="maintainers@temporal-smoothing.invalid">The temporal_smoothing project</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
