@@ -132,10 +132,13 @@ def test_each_lap_of_a_replay_on_simulated_time_gives_the_librarys_labels(graph,
     labels = graph.collect(Image, "smoothed/labels")
     graph.start("smoother", "-r", "/clock:=clock", decoder=DECODER, use_sim_time=True)
     replay(graph, bag, speed=0.5, loop=True, readers="temporal_smoothing")
-    graph.wait_for(lambda: len(labels) >= 2 * len(FRAMES))
+    graph.wait_for(lambda: len(labels) >= 3 * len(FRAMES))
     times = [(bags.START + index * bags.PERIOD) / 1e9 for index in range(len(FRAMES))]
     lap = library_labels([(*frame, stamp) for frame, stamp in zip(FRAMES, times, strict=True)])
-    assert same([pixels_of(message) for message in labels[: 2 * len(FRAMES)]], 2 * lap)
+    # The player waits for the smoother to connect, but not for this test's own reader.
+    start = stamps(labels).index(min(stamps(labels)))
+    assert same([pixels_of(message) for message in labels[start:][: 2 * len(FRAMES)]], 2 * lap)
+    assert same([pixels_of(message) for message in labels[:start]], lap[len(lap) - start :])
 
 
 @pytest.mark.parametrize(
