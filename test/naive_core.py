@@ -85,8 +85,9 @@ def neighbour_shifts(new, old, keep, colours, pull, pull_of_alike, colour_scale)
 def rim_of_rarer(labels, said, areas, cell):
     rim = False
     for down, across in ((0, cell), (0, -cell), (cell, 0), (-cell, 0)):
-        beside, behind, further = (shifted(said, n * down, n * across) for n in (1, -1, -2))
-        rim |= (beside == labels) & (behind == said) & (further == said)
+        behind = [shifted(said, n * down, n * across) for n in (-1, -2)]
+        ahead = [shifted(said, down + n * across, across + n * down) for n in (-1, 0, 1)]
+        rim |= (behind == said).all(axis=0) & (ahead == labels).any(axis=0)
     return rim & (areas.take(labels, mode="clip") < areas.take(said, mode="clip"))
 
 

@@ -185,12 +185,11 @@ def _label_row(
 def _is_rim(said: np.ndarray, y: int, x: int, other: int, cell: int) -> bool:
     """Whether `other` is said one cell to a side, and this label for two cells the opposite way."""
     for down, across in ((0, cell), (0, -cell), (cell, 0), (-cell, 0)):
-        if (
-            _said_at(said, y + down, x + across) == other
-            and _said_at(said, y - down, x - across) == said[y, x]
-            and _said_at(said, y - 2 * down, x - 2 * across) == said[y, x]
-        ):
-            return True
+        behind = _said_at(said, y - down, x - across), _said_at(said, y - 2 * down, x - 2 * across)
+        if behind[0] == behind[1] == said[y, x]:
+            for aside in (0, 1, -1):  # straight ahead, and the two corners
+                if _said_at(said, y + down + aside * across, x + across + aside * down) == other:
+                    return True
     return False
 
 

@@ -20,6 +20,7 @@ from temporal_smoothing.settings import Settings
 from temporal_smoothing.warp import Warp, warped_onto
 
 FULL_PULL_RATE = 15  # Hz; faster frames each pull less, so that a second's worth stays the same
+RELIABLE_FLOW = 0.2  # seconds; beyond them flow drifts, and history ages three times as fast
 
 
 class AdaptiveFilter:
@@ -94,7 +95,8 @@ class AdaptiveFilter:
     ) -> np.ndarray:
         """Eq. 1's likeness, times what time has left."""
         distance = np.square(change, dtype=np.float32) * decision.weight
-        forgotten = decision.forgetting * (elapsed * self._settings.c / Settings.c)
+        seconds = elapsed + 2 * max(elapsed - RELIABLE_FLOW, 0)
+        forgotten = decision.forgetting * (seconds * self._settings.c / Settings.c)
         return np.exp(distance / -(self._settings.sigma**2) - forgotten, dtype=np.float32)
 
 

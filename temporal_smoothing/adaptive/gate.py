@@ -50,7 +50,7 @@ class Decision(NamedTuple):
             cues[CUES.index(name)]
             for name in ("disagreement", "new_probability_of_proposed", "streak")
         )
-        abrupt = disagrees * (sureness > 0.8) * (streak < 0.5)
+        abrupt = disagrees * (sureness > 0.85) * (streak < 0.5)
         excess = (self.forgetting - _WARY_FORGETTING).clip(min=0)
         return self._replace(
             forgetting=self.forgetting - abrupt * excess, pulls=self.pulls * (1 - abrupt)

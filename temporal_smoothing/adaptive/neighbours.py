@@ -20,7 +20,7 @@ from temporal_smoothing.kernels.resample import lerp
 
 RING = (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)
 COLOUR_SCALE = 24  # the summed difference in B, G and R at which likeness is one half
-LEAST_SHIFT = 0.02  # a smaller one cannot move a boundary by a tenth of a cell
+LEAST_SHIFT = 0.01  # a smaller one hardly moves a boundary, and is not worth the work
 
 
 class Shifts(NamedTuple):

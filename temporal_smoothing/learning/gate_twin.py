@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from temporal_smoothing.adaptive.filter import FULL_PULL_RATE
+from temporal_smoothing.adaptive.filter import FULL_PULL_RATE, RELIABLE_FLOW
 from temporal_smoothing.adaptive.gate import CUES, OUTPUTS, Decision, Gate
 from temporal_smoothing.adaptive.image_cues import LEVELS
 from temporal_smoothing.adaptive.neighbours import COLOUR_SCALE, RING
@@ -81,7 +81,7 @@ class Twin(nn.Module):
         )
         contested = _contested(new, old.detach())
         decision = self._decide(torch.cat(cues, 1), contested)
-        forgotten = decision.forgetting * elapsed
+        forgotten = decision.forgetting * (elapsed + 2 * (elapsed - RELIABLE_FLOW).relu())
         keep = torch.exp(
             -decision.weight * (LEVELS * sight.cues[:, :1] ** 2) ** 2 / Settings.sigma**2
             - forgotten
@@ -171,10 +171,13 @@ def _contested(new: Tensor, old: Tensor) -> Tensor:
 
 
 def _is_rim_of_rarer(labels: Tensor, said: Tensor, areas: Tensor, cell: int) -> Tensor:
-    near, far = (torch.stack(_shifted(said.byte(), _CROSS, reach)) for reach in (cell, 2 * cell))
-    inside = ((near == said) & (far == said))[[1, 0, 3, 2]]  # the opposite way
+    ring = dict(zip(RING, _shifted(said.byte(), RING, cell), strict=True))
+    rim = torch.zeros_like(said, dtype=torch.bool)
+    for (y, x), far in zip(_CROSS, _shifted(said.byte(), _CROSS, 2 * cell), strict=True):
+        ahead = torch.stack([ring[aside * x - y, aside * y - x] for aside in (0, 1, -1)])
+        rim |= (ring[y, x] == said) & (far == said) & (ahead == labels).any(0)
     areas = areas.expand(-1, -1, *said.shape[2:])
-    return ((near == labels) & inside).any(0) & (areas.gather(1, labels) < areas.gather(1, said))
+    return rim & (areas.gather(1, labels) < areas.gather(1, said))
 
 
 def _score_cues(new: Tensor, old: Tensor, areas: Tensor) -> list[Tensor]:
