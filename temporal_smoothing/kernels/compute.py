@@ -33,7 +33,7 @@ def kernel(function: Function, **options: Any) -> Function:
 
 
 def lean_kernel(function: Function) -> Function:
-    """A kernel that makes no arrays, and so need not count references to them.
+    """A kernel that makes and returns no arrays, and so need not count references to them.
 
     numba counts them atomically at each slice and inlined call, which can triple a pixel's cost.
     """
@@ -41,7 +41,7 @@ def lean_kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a per-pixel function into each kernel that calls it. It must make no arrays."""
+    """Compile a per-pixel function into each kernel that calls it. It too must be lean."""
     # By LLVM, since numba 0.56 takes minutes over its own inline="always".
     return cast(Function, njit(forceinline=True, **_OPTIONS, **_LEAN)(function))
 

@@ -6,7 +6,7 @@ zeros. The pixels of one colour then lie side by side, and every inner loop vect
 
 import numpy as np
 
-from temporal_smoothing.kernels.compute import inlined, kernel
+from temporal_smoothing.kernels.compute import kernel
 
 _REWEIGHTINGS = 3
 _SWEEPS = 5  # for each reweighting
@@ -61,7 +61,7 @@ def _joined(split: np.ndarray, columns: int) -> np.ndarray:
     return flow
 
 
-@inlined
+@kernel
 def _around(plane: np.ndarray, row: int, parity: int) -> tuple[np.ndarray, ...]:
     """Half a row, then its neighbours to the left, to the right, above and below."""
     return (
