@@ -20,7 +20,7 @@ from temporal_smoothing.settings import Settings
 from temporal_smoothing.warp import Warp, warped_onto
 
 FULL_PULL_RATE = 15  # Hz; faster frames each pull less, so that a second's worth stays the same
-RELIABLE_FLOW = 0.2  # seconds; beyond them flow drifts, and history ages three times as fast
+RELIABLE_FLOW = 0.15  # seconds; beyond them flow drifts, and history ages three times as fast
 
 
 class AdaptiveFilter:

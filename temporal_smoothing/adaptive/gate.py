@@ -17,7 +17,7 @@ SHIPPED = Path(__file__).with_name("gate.json")
 CUES = (*IMAGE_CUES, *SCORE_CUES, "streak", "unsteadiness_of_frame")
 OUTPUTS = 5
 
-_WARY_FORGETTING = 3  # per second, which leaves history over half for 0.2 s
+_WARY_FORGETTING = 2.2  # per second, which leaves history over half for one result at 5 Hz
 _CELLS = 32  # at a time: four vectors, whose sums do not wait for each other
 
 
