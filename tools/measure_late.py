@@ -16,7 +16,9 @@ def results(shots, period, smoother):
     for index, shot in enumerate(shots):
         if index == 0:
             in_work, last = shot, smoother.update(shot.image, shot.scores, stamp=shot.stamp)
-        elif index % period == 0:
+            yield last, last
+            continue
+        if index % period == 0:
             smoother.correct(in_work.scores, stamp=in_work.stamp)
             in_work, last = shot, smoother.unsmoothed(in_work.image, in_work.scores)
         yield last, smoother.update(shot.image, stamp=shot.stamp)
