@@ -143,9 +143,10 @@ def test_memory_is_the_same_in_seconds_at_any_rate(rig):
         at = stamps(2 * rate, rate=rate)
         frames = [(picture(0), one_class(int(stamp > 10.999)), stamp) for stamp in at]
         labels = rig.play(frames)[rate:]
-        return next(index for index, each in enumerate(labels) if (each == 1).mean() > 0.5) / rate
+        # Since the last frame of the old class: each frame stands for the period before it.
+        return next(n for n, each in enumerate(labels, 1) if (each == 1).mean() > 0.5) / rate
 
-    assert abs(seconds_to_change(5) - seconds_to_change(60)) <= 0.2
+    assert abs(seconds_to_change(5) - seconds_to_change(60)) <= 0.15
 
 
 def test_image_mode_answers_each_frame_and_corrects_with_late_scores(rig):
