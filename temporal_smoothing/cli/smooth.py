@@ -80,6 +80,8 @@ def _check_flags(arguments: argparse.Namespace) -> None:
 
 
 def _one_for_each_input(arguments: argparse.Namespace) -> list[argparse.Namespace]:
+    from temporal_smoothing.kernels.compute import default_threads
+
     out, scores, inputs = arguments.out, arguments.scores, arguments.input
     shared = {**vars(arguments), "all_inputs": inputs}  # so that no output replaces any of them
     if len(inputs) > 1:
@@ -92,6 +94,8 @@ def _one_for_each_input(arguments: argparse.Namespace) -> list[argparse.Namespac
         share = max((os.cpu_count() or 1) // at_once, 1)
         shared["threads"] = settings_from(arguments).threads or share
         shared["model_threads"] = arguments.model_threads or share
+    else:  # decoding keeps a core busy, and sharing it would only add hand-overs
+        shared["threads"] = settings_from(arguments).threads or max(default_threads() - 1, 1)
 
     runs: dict[str, argparse.Namespace] = {}
     for path in inputs:

@@ -46,16 +46,17 @@ def inlined(function: Function) -> Function:
     return cast(Function, njit(forceinline=True, **_OPTIONS, **_LEAN)(function))
 
 
-def _cores() -> int:
-    """Those that this process may use, which a container or taskset can make few."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+def default_threads() -> int:
+    """One for each core that this process may use, which a container or taskset can make few."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, _MOST_DEFAULT_THREADS)
 
 
 class Workers:
     """The calling thread and `threads - 1` more; 0 means one for each core, up to four."""
 
     def __init__(self, threads: int = 0) -> None:
-        self.threads = threads or min(_cores(), _MOST_DEFAULT_THREADS)
+        self.threads = threads or default_threads()
         self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "temporal_smoothing")
 
     def together(self, *jobs: Callable[[], Any]) -> list[Any]:
