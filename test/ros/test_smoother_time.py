@@ -97,6 +97,8 @@ def test_early_or_late_scores_with_rounded_stamps_are_paired(rig, lag):
             rig.classify(scores, round(stamp, 3))
         if 0 <= index < len(frames):
             rig.show(frames[index][0], frames[index][2])
+        if index == lag - 1:  # or the first scores could overtake this burst of images
+            rig.status(lambda status: values(status)["frames waiting"] == lag)
         rig.labels(min(index + 1 - max(lag, 0), len(frames)))
     assert same(rig.labels(16), library_labels(frames))
 
