@@ -7,11 +7,14 @@ from math import inf
 from temporal_smoothing.belief import Belief, Past
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.frame import Frame
-from temporal_smoothing.limits import LEAST_HISTORY_FRAMES, MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES
+from temporal_smoothing.limits import (
+    LEAST_HISTORY_FRAMES,
+    MAX_HISTORY_BYTES,
+    MAX_HISTORY_FRAMES,
+    SAME_STAMP,
+)
 from temporal_smoothing.motion import Motion
 from temporal_smoothing.scores import Form
-
-SAME_STAMP = 1e-3  # seconds; classifiers round their stamps
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ MAX_SCORES = 2**29  # rows x columns x classes, 2 GiB as float32
 MAX_HISTORY_FRAMES = 256  # frames that wait for late scores
 MAX_HISTORY_BYTES = 256 * 2**20
 LEAST_HISTORY_FRAMES = 16  # however large they are
+SAME_STAMP = 1e-3  # seconds; some classifiers round their stamps
 
 
 def check_size(what: str, rows: int, columns: int) -> None:

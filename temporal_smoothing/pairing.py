@@ -4,9 +4,8 @@ from collections import deque
 from dataclasses import dataclass, replace
 
 from temporal_smoothing.arrivals import Arrival, Tally
-from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES
+from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES, SAME_STAMP
 
-STAMP_TOLERANCE = 0.001  # seconds; some classifiers round their stamps
 _ALWAYS_KEPT = 32  # arrivals that wait for a partner however long it takes
 _SUSPICIOUS_MISSES = 3  # scores in a row that found no image
 _MOST_JITTER = 4  # unstamped images that may pile up before their order proves nothing
@@ -172,4 +171,4 @@ class Pairing:
 def _same_stamp(arrival: Arrival, waiting: deque[Arrival]) -> Arrival | None:
     """The nearest in stamp; of equals the oldest, which is of the same lap of a looped bag."""
     nearest = min(waiting, key=lambda other: abs(other.stamp - arrival.stamp), default=None)
-    return nearest if nearest and abs(nearest.stamp - arrival.stamp) <= STAMP_TOLERANCE else None
+    return nearest if nearest and abs(nearest.stamp - arrival.stamp) <= SAME_STAMP else None

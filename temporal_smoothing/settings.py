@@ -103,6 +103,17 @@ class Settings(SettingGroup):
     )
 
 
+def image_transport_setting() -> Any:
+    """For each node that reads a camera, as is `decoder_setting`."""
+    return setting("raw", "The form of the camera's images.", choices=("raw", "compressed"))
+
+
+def decoder_setting() -> Any:
+    return setting(
+        "cv_bridge", "The library that decodes images.", choices=("cv_bridge", "rosbags")
+    )
+
+
 @dataclass(frozen=True)
 class NodeSettings(SettingGroup):
     """What the smoother node takes besides `Settings`."""
@@ -112,9 +123,7 @@ class NodeSettings(SettingGroup):
         "scores: one output for each scores message. image: one for each camera frame, at once.",
         choices=("scores", "image"),
     )
-    image_transport: str = setting(
-        "raw", "The form of the camera's images.", choices=("raw", "compressed")
-    )
+    image_transport: str = image_transport_setting()
     scores_type: str = setting(
         "image",
         "The message that carries the scores.",
@@ -129,9 +138,7 @@ class NodeSettings(SettingGroup):
         "exact and approximate are message_filters' synchronizers.",
         choices=("history", "arrival", "exact", "approximate"),
     )
-    decoder: str = setting(
-        "cv_bridge", "The library that decodes images.", choices=("cv_bridge", "rosbags")
-    )
+    decoder: str = decoder_setting()
 
 
 def unknown_setting(name: str, known: Sequence[str]) -> InputError:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.frame import Frame
-from temporal_smoothing.history import SAME_STAMP, History
+from temporal_smoothing.history import History
+from temporal_smoothing.limits import SAME_STAMP
 from temporal_smoothing.motion import Motion
 
 UNSTAMPED_PERIOD = 1 / 15  # seconds taken to lie between frames that have no stamps

@@ -41,11 +41,6 @@ largest = _fold(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a
 
 
 @_primitive
-def quotient(_: Any, dividend: Any, divisor: Any) -> Any:
-    return dividend(dividend, divisor), lambda _, builder, __, values: builder.fdiv(*values)
-
-
-@_primitive
 def _split_power_of_two(_: Any, exponent: Any) -> Any:
     """2 to the exponent's whole part, built from its bits, and the fraction that is left."""
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.kernels.compute import Workers, inlined, kernel, lean_kernel
+from temporal_smoothing.kernels.compute import Workers, inlined, lean_kernel
 from temporal_smoothing.kernels.lane_math import WIDTH, Floats, Real, floats_at
 from temporal_smoothing.kernels.lanes import store_within
 
@@ -46,18 +46,6 @@ def neighbours(position: float, cells: int) -> Between:
 def centre_on(index: int, own_cells: int, cells: int) -> Between:
     """`neighbours` of a cell's centre, on another grid that covers the same image."""
     return neighbours((index + 0.5) * (cells / own_cells) - 0.5, cells)
-
-
-@kernel
-def spans(pixels: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
-    """The first pixel past each cell's centre, and each pixel's share of the cell after it."""
-    starts, shares = np.zeros(cells + 1, np.int64), np.empty(pixels, np.float32)
-    for pixel in range(pixels):
-        before, _, shares[pixel] = centre_on(pixel, pixels, cells)
-        starts[before + 1] += 1
-    for cell in range(cells):
-        starts[cell + 1] += starts[cell]
-    return starts, shares
 
 
 @inlined

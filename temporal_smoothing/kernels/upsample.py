@@ -11,7 +11,7 @@ from temporal_smoothing.kernels.compute import Workers, inlined, kernel
 from temporal_smoothing.kernels.distributions import NO_CLASS
 from temporal_smoothing.kernels.lane_math import WIDTH, filled, floats_at
 from temporal_smoothing.kernels.lanes import store_within, where
-from temporal_smoothing.kernels.resample import lerp, read_only, spans
+from temporal_smoothing.kernels.resample import centre_on, lerp, read_only
 
 
 def upsampled_labels(
@@ -30,6 +30,18 @@ def upsampled_labels(
 
 
 @kernel
+def _spans(pixels: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first pixel past each cell's centre, and each pixel's share of the cell after it."""
+    starts, shares = np.zeros(cells + 1, np.int64), np.empty(pixels, np.float32)
+    for pixel in range(pixels):
+        before, _, shares[pixel] = centre_on(pixel, pixels, cells)
+        starts[before + 1] += 1
+    for cell in range(cells):
+        starts[cell + 1] += starts[cell]
+    return starts, shares
+
+
+@kernel
 def _label_rows(
     first: int,
     last: int,
@@ -39,8 +51,8 @@ def _label_rows(
     peaks: np.ndarray,
 ) -> None:
     rows, columns, classes = probabilities.shape
-    tops, downs = spans(out.shape[0], rows)
-    lefts, acrosses = spans(out.shape[1], columns)
+    tops, downs = _spans(out.shape[0], rows)
+    lefts, acrosses = _spans(out.shape[1], columns)
     rivals, corners = np.empty(classes + 1, np.int64), np.empty((classes + 1, 4), np.float32)
     winners, bests = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
 

@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 
-from temporal_smoothing.settings import SettingGroup, setting
+from temporal_smoothing.settings import (
+    SettingGroup,
+    decoder_setting,
+    image_transport_setting,
+    setting,
+)
 
 
 @dataclass(frozen=True)
 class ClassifierSettings(SettingGroup):
     """What the classifier node takes besides `SegmenterSettings`."""
 
-    image_transport: str = setting(
-        "raw", "The form of the camera's images.", choices=("raw", "compressed")
-    )
-    decoder: str = setting(
-        "cv_bridge", "The library that decodes images.", choices=("cv_bridge", "rosbags")
-    )
+    image_transport: str = image_transport_setting()
+    decoder: str = decoder_setting()
     max_megabytes: float = setting(
         4.0,
         "The scores' grid is halved until a message fits, since DDS by default loses larger ones.",
