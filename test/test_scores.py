@@ -7,6 +7,7 @@ import pytest
 from pictures import picture
 
 from temporal_smoothing import InputError, Scores, Smoother
+from temporal_smoothing.reading.kinds import guess_kind
 
 IMAGE = picture(48, 64)
 SCORES = naive.random_probabilities((48, 64), 5)
@@ -95,6 +96,75 @@ def test_a_graded_uint8_channel_is_foreground_and_not_labels():
     np.testing.assert_array_equal(first(levels).labels, levels > 127)
 
 
+def hill(height, width=8, floor=0):
+    y, x = np.mgrid[-20:28, -30:34]
+    return np.rint(floor + height * np.exp(-(x**2 + y**2) / width**2 / 2)).astype(np.uint8)
+
+
+def specks():
+    levels = np.zeros((48, 64), np.uint8)
+    levels[5::9, 7] = 1, 1, 6, 1, 2
+    return levels
+
+
+def kind_of(image, ids_so_far=0):
+    try:
+        return guess_kind(image[..., None], 0, 255, ids_so_far)[0]
+    except InputError:
+        return "refused"
+
+
+NOISE = np.random.default_rng(0).normal(size=(48, 64))
+
+
+@pytest.mark.parametrize("levels", [hill(40), hill(90, 3, floor=2), abs(9 * NOISE).astype("u1")])
+def test_a_foreground_map_with_nothing_in_view_is_background(levels):
+    results = run([np.zeros_like(levels), levels, hill(3)])
+    assert not any(result.labels.any() for result in results)
+    np.testing.assert_allclose(results[1].probabilities[..., 1], levels / 255, atol=1e-6)
+
+
+@pytest.mark.parametrize("levels", [hill(3), hill(12, 15), specks(), (9 + 2 * NOISE).astype("u1")])
+def test_a_map_of_few_levels_is_refused_unless_the_classes_tell(levels):
+    assert kind_of(levels) == "refused"
+    if levels[0, 0] == 0:
+        assert not first(levels, classes=2).labels.any()
+
+
+@pytest.mark.parametrize("count", [2, 3, 8, 19])
+def test_stripes_and_random_ids_are_labels(count):
+    stripes = np.tile(np.arange(190) * count // 190, (48, 1)).astype(np.uint8)
+    scattered = np.random.default_rng(0).integers(count, size=(48, 64), dtype=np.uint8)
+    for labels in (stripes, stripes.T, stripes[:1], scattered, scattered.astype(np.int8)):
+        assert kind_of(labels) == "labels"
+
+
+def test_a_stream_of_labels_is_not_refused_on_a_frame_that_looks_graded():
+    objects = np.zeros((48, 64), np.uint8)
+    objects[:24, :32], objects[24:, :32], objects[24:, 32:] = 7, 2, 5
+    assert run([objects, *[hill(30, 15)] * 9])[-1].labels[20, 30] == 30
+    assert kind_of(hill(2), ids_so_far=3) == "labels"
+
+
+def test_crops_of_real_maps_and_labels_are_told_apart(shared_data):
+    rng = np.random.default_rng(0)
+
+    def crops(pattern):
+        for file in sorted(shared_data.glob(pattern)):
+            image = cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)
+            for share in rng.uniform(0.2, 1, 6):
+                rows, columns = (share * np.array(image.shape)).astype(int)
+                top, left = rng.integers(np.subtract(image.shape, (rows, columns)) + 1)
+                yield image[top : top + rows, left : left + columns]
+
+    maps = [kind_of(crop) for crop in crops("davis/*/foreground/*") if len(np.unique(crop)) > 2]
+    shuffled = (rng.permutation(12).astype(np.uint8)[crop] for crop in crops("camvid*/labels/*"))
+    labels = list(map(kind_of, shuffled))
+    assert maps.count("labels") < 0.005 * len(maps)
+    assert labels.count("refused") < 0.005 * len(labels)
+    assert "probabilities" not in labels
+
+
 @each_method
 @pytest.mark.parametrize("dtype", [np.float32, np.uint8])
 def test_a_subset_of_the_classes_is_never_normalised_into_a_detection(method, dtype):
@@ -157,6 +227,12 @@ def test_a_stream_is_read_the_way_its_first_telling_frame_was():
         (LABELS.astype(np.float32), "score_kind"),
         ((LABELS > 2).astype(np.uint8) * 255, "score_kind"),
         (IMAGE, "score_kind"),
+        (np.floor(255 * naive.random_probabilities((48, 64), 19)), "score_kind"),
+        (np.log(SCORES[..., :2]), "send those as probabilities"),
+        (np.eye(5, dtype=np.uint8)[LABELS], "sum to 255"),
+        ((100 * SCORES).astype(np.uint8), "sum to 255"),
+        (hill(200).astype(np.uint16), "one channel of uint8"),
+        (np.dstack([hill(250)] * 3), "one channel of uint8"),
         (SCORES[:, :48], "fit"),
         (np.zeros((20, 22, 24), np.float32), "classes"),
         (np.stack([SCORES, SCORES]), "one frame"),
