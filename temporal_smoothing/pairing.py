@@ -8,7 +8,8 @@ from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES, SAM
 
 _ALWAYS_KEPT = 32  # arrivals that wait for a partner however long it takes
 _SUSPICIOUS_MISSES = 3  # scores in a row that found no image
-_MOST_JITTER = 4  # unstamped images that may pile up before their order proves nothing
+_MOST_JITTER = 4  # unstamped arrivals that may pile up before their order proves nothing
+_OVERTAKING = 0.25  # of a frame's period: the most by which transport puts scores before an image
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,17 @@ class Pairing:
         self._scores_stamp = 0.0
         self._camera_time = 0.0
         self._paired_at = float("inf")
-        self._crowded_pairs = 0
+        self._has_alternated = False  # so the classifier has been seen to answer within a frame
+        self._early_scores = 0  # in a row, that came too early to be the next image's
 
     def add_image(self, image: Arrival) -> list[Step]:
         self.image_tally.receive()
-        self._advance_to(image)
         self._images.append(image)
+        if self._by_order():
+            self._regain_step(image)
+        self._advance_to(image)
+        if self._by_order() and (steps := self._in_order()):
+            return steps
         if scores := self._scores_for(image):
             return [self._paired(image, scores)]
 
@@ -66,6 +72,10 @@ class Pairing:
         self.scores_tally.receive()
         self._scores_stamp = scores.stamp
         self._scores.append(scores)
+        if self._by_order():
+            steps = self._in_order()
+            self._limit_jitter()
+            return steps
         if image := self._image_for(scores):
             return [self._paired(image, scores)]
         self._trim(self._scores)
@@ -75,7 +85,7 @@ class Pairing:
         """Drop all that waits, as at the end of a recording."""
         for waiting in (self._images, self._scores):
             self._drop(waiting, len(waiting))
-        self._paired_at = float("inf")
+        self._paired_at, self._has_alternated, self._early_scores = float("inf"), False, 0
 
     def why_unpaired(self) -> str:
         """The cause and the remedy, for when both streams flow and no pairs come."""
@@ -96,26 +106,16 @@ class Pairing:
         )
 
     def _scores_for(self, image: Arrival) -> Arrival | None:
-        if self._by_order(image, self._scores):
-            jitter = self.sync != "arrival" and len(self._scores) < _MOST_JITTER
-            return self._scores[0 if jitter else -1]
-        scores = _same_stamp(image, self._scores)
+        if self.sync == "arrival" and self._scores:
+            return self._scores[-1]
+        scores = None if self._by_order() else _same_stamp(image, self._scores)
         return scores if scores and not self._is_chance(image, scores) else None
 
     def _image_for(self, scores: Arrival) -> Arrival | None:
-        if not self._by_order(scores, self._images):
-            image = _same_stamp(scores, self._images)
-            return image if image and not self._is_chance(image, scores) else None
-        if self.sync == "arrival":
+        if self.sync == "arrival" and self._images:
             return self._images[-1]
-        # Images pile up for a moment by jitter, but for long only if the classifier skips some.
-        self._crowded_pairs = self._crowded_pairs + 1 if len(self._images) > 1 else 0
-        if len(self._images) + self._crowded_pairs <= _MOST_JITTER:
-            return self._images[0]
-        self.doubts += 1
-        self._drop(self._images, len(self._images))
-        self._drop(self._scores, len(self._scores))
-        return None
+        image = _same_stamp(scores, self._images)
+        return image if image and not self._is_chance(image, scores) else None
 
     def _is_chance(self, image: Arrival, scores: Arrival) -> bool:
         """Stamps from another clock now and then fall near an image's, but seldom twice running."""
@@ -124,12 +124,37 @@ class Pairing:
             return False
         return _same_stamp(self._scores[misses - 1], self._images) is None
 
-    def _by_order(self, arrival: Arrival, partners: deque[Arrival]) -> bool:
-        if not partners or self.sync == "arrival":
-            return bool(partners)
-        stamps = [partner.stamp for partner in partners]
-        # A simulation's first stamp is zero too, but then its partner is zero among others.
-        return not any(stamps) or (arrival.stamp == 0 and all(stamps))
+    def _by_order(self) -> bool:
+        # A simulation's first stamp is zero too, but then it is a zero among others.
+        images, scores = ({each.stamp != 0 for each in one} for one in (self._images, self._scores))
+        unmixed = len(images) == len(scores) == 1
+        return self.sync == "history" and unmixed and False in images | scores
+
+    def _in_order(self) -> list[Step]:
+        """Order is safe once the counts are level. Until then a lag looks like a skipped frame."""
+        if len(self._images) != len(self._scores):
+            return []
+        self._has_alternated = True
+        return [self._paired(*pair) for pair in list(zip(self._images, self._scores, strict=True))]
+
+    def _limit_jitter(self) -> None:
+        images, scores = len(self._images), len(self._scores)
+        if max(images, scores) > _MOST_JITTER:
+            self.doubts += 1
+            self._drop(self._scores, scores)
+            # A classifier that never kept up may have answers under way. Its images stay, so that
+            # those answers cannot level the counts with newer ones.
+            if self._has_alternated or scores > images:
+                self._drop(self._images, images)
+
+    def _regain_step(self, image: Arrival) -> None:
+        """If the first scores were of an image that we missed, all would go to the next one."""
+        previous, waited = self._newest or image, image.received - self._scores[0].received
+        early = waited > _OVERTAKING * (image.received - previous.received)
+        self._early_scores = self._early_scores + 1 if early else 0
+        if self._early_scores > _MOST_JITTER:
+            self._early_scores = 0
+            self._drop(self._scores, len(self._scores))
 
     def _paired(self, image: Arrival, scores: Arrival) -> Step:
         late = self.publish_on == "image" and image in self._shown

@@ -97,9 +97,44 @@ def test_unstamped_streams_survive_jitter():
 @pytest.mark.parametrize("every", [2, 3, 8])
 def test_unstamped_scores_of_a_skipping_classifier_raise_doubts(every):
     pairing = Pairing()
-    feed(pairing, lagging([0.0] * 60, every - 1, every))
+    assert pairs(feed(pairing, lagging([0.0] * 60, every - 1, every))) == []
     assert pairing.doubts > 0
     assert "sync to arrival" in pairing.why_unpaired()
+
+
+@pytest.mark.parametrize("lag", [1, 2, 3, 12])
+@pytest.mark.parametrize("stamps", [[0.0] * 60, STEADY], ids=["neither stamped", "images stamped"])
+@pytest.mark.parametrize("publish_on", ["scores", "image"])
+def test_unstamped_scores_that_lag_are_never_paired_and_stay_in_doubt(publish_on, stamps, lag):
+    pairing, events = Pairing(publish_on), lagging(stamps, lag, restamp=lambda _: 0.0)
+    steps = feed(pairing, events[:100])
+    doubts = pairing.doubts
+    assert pairs(steps + feed(pairing, events[100:])) == []
+    assert pairing.doubts > doubts > 0
+
+
+@pytest.mark.parametrize("missed", [1, 20])
+def test_a_prompt_unstamped_classifier_gets_back_in_step_after_missing_frames(missed):
+    events = lagging([0.0] * 60, 0)
+    kept = [event for event in events if event[0] == "image" or not 10 <= event[2] < 10 + missed]
+    found = pairs(feed(Pairing(), kept))
+    assert all(image == scores for image, scores in found)
+    assert len(found) >= 60 - missed - 4
+
+
+@pytest.mark.parametrize("missed", [1, 2, 9])
+def test_unstamped_scores_of_images_that_were_missed_do_not_shift_the_rest(missed):
+    events = lagging([0.0] * 60, 0)
+    kept = [event for event in events if event[0] == "scores" or event[2] >= missed]
+    assert pairs(feed(Pairing(), kept))[-40:] == [(n, n) for n in range(20, 60)]
+
+
+def test_unstamped_scores_may_always_overtake_their_image_by_a_moment():
+    pairing, steps = Pairing(), []
+    for n in range(20):
+        steps += pairing.add_scores(Arrival(0.0, n, received=n / 30))
+        steps += pairing.add_image(Arrival(0.0, n, received=n / 30 + 0.004))
+    assert pairs(steps) == [(n, n) for n in range(20)]
 
 
 def test_frames_go_out_unscored_only_once_labels_have_expired():
