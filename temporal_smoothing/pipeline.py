@@ -53,11 +53,13 @@ class Pipeline:
             self._correct(step)
             return None
         try:
-            self.image = image = self.read_image(step.image.content)
+            self.image = self.read_image(step.image.content)
+            return self._update(step, self.image)
         except InputError as error:
             self.refuse(step, step.image, error)
             return None
 
+    def _update(self, step: Step, image: np.ndarray) -> Result | None:
         stamp = self._stamp_of(step.image)
         self._stamps.append(stamp)
         if step.scores:

@@ -28,8 +28,8 @@ class Timeline:
         """With this frame as the newest. A repeated stamp is the same frame again."""
         current, stamp = self.history, frame.stamp
         if current and stamp == 0 == self.given_stamp:
-            frame = replace(frame, stamp=current.newest.stamp + UNSTAMPED_PERIOD)
-        elif current and self._is_newest(stamp) and current.newest.shape == frame.shape:
+            return self._unstamped(current, frame, max_age, link)
+        if current and self._is_newest(stamp) and current.newest.shape == frame.shape:
             return self._repeated(current.newest, frame)
 
         # One stray stamp must not cost the history, so the interrupted one is asked first.
@@ -45,6 +45,14 @@ class Timeline:
 
     def with_history(self, history: History) -> "Timeline":
         return replace(self, history=history)
+
+    def _unstamped(self, current: History, frame: Frame, max_age: float, link: Link) -> "Timeline":
+        frame = replace(frame, stamp=current.newest.stamp + UNSTAMPED_PERIOD)
+        history = Timeline(current).advanced(frame, max_age, link).history
+        # A simulation may repeat its first stamp. Then its next one continues the first zero.
+        first_zero = self.interrupted if self.repeats else current
+        kept = first_zero if self.repeats < _MOST_REPEATS else None
+        return Timeline(history, kept, 0.0, self.repeats + 1)
 
     def _repeated(self, newest: Frame, frame: Frame) -> "Timeline":
         if self.repeats >= _MOST_REPEATS and (frame.small != newest.small).any():

@@ -55,3 +55,12 @@ def test_scores_from_before_a_rewind_are_let_go():
     pipeline.run(step(1.0))
     pipeline.run(step(9.0, SCORES, late=True))
     assert (pipeline.run(step(1.1)).labels == 255).all()
+
+
+def test_an_image_that_the_smoother_refuses_is_reported_as_the_culprit():
+    refused = []
+    pipeline = Pipeline(Smoother(), "image", refuse=lambda _, culprit, __: refused.append(culprit))
+    stuck = [Arrival(5.0, np.roll(IMAGE, shift, axis=1)) for shift in range(5)]
+    *_, result = (pipeline.run(Step(image, None, 0.0)) for image in stuck)
+    assert result is None
+    assert refused == stuck[-1:]

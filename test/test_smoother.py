@@ -79,6 +79,12 @@ def test_zero_stamps_are_taken_in_order_of_arrival(make):
     np.testing.assert_allclose(play(make(), [0] * 3), play(make(), np.arange(3) / 15), atol=1e-6)
 
 
+@pytest.mark.parametrize("zeros", [2, 3])
+def test_a_simulation_may_repeat_its_first_stamp(make, zeros):
+    results = play(make(), [0] * zeros + [0.03, 0.06], [0] * zeros + [1, 2])
+    assert same(results[zeros:], play(make(), [0, 0.03, 0.06])[1:])
+
+
 def test_the_same_stamp_twice_counts_once(make):
     once, twice = make(), make()
     expected = play(once, [1.0, 1.1, 1.2])
