@@ -229,6 +229,9 @@ def test_a_stream_is_read_the_way_its_first_telling_frame_was():
         (IMAGE, "score_kind"),
         (np.floor(255 * naive.random_probabilities((48, 64), 19)), "score_kind"),
         (np.log(SCORES[..., :2]), "send those as probabilities"),
+        (np.log(SCORES[..., 0] / SCORES[..., 0].max()), "send those as probabilities"),
+        (NOISE / 20, "score_kind"),
+        ((LABELS > 2) * 255, "only 0 and 255"),
         (np.eye(5, dtype=np.uint8)[LABELS], "sum to 255"),
         ((100 * SCORES).astype(np.uint8), "sum to 255"),
         (hill(200).astype(np.uint16), "one channel of uint8"),
@@ -328,8 +331,9 @@ def test_a_classifier_that_sends_only_nan_counts_as_stopped():
 
 
 @pytest.mark.parametrize(
-    ("image", "scores"), [((48, 64), (96, 96, 128)), ((38, 124), (19, 64, 64))]
+    ("image", "scores"),
+    [((48, 64), (96, 96, 128)), ((38, 124), (19, 64, 64)), ((360, 480), (23, 30, 40))],
 )
-def test_a_square_grid_is_not_misread_for_its_aspect_ratio(image, scores):
+def test_a_grid_is_not_misread_for_its_aspect_ratio(image, scores):
     with pytest.raises(InputError, match="set classes"):
         first(np.zeros(scores, np.float32), picture(*image), fit="stretch")

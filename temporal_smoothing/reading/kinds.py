@@ -11,6 +11,7 @@ _MOST_IDS_IN_VIEW = 64
 _HIGHEST_USUAL_ID = 200
 _MOST_IDS_IN_ORDER = 24  # that could lie side by side as stripes
 _MOST_IN_SUBSET = 8  # classes; networks with more often give logits that are all negative
+_NEARLY_NOTHING = 0.01
 
 
 def guess_kind(
@@ -46,6 +47,10 @@ def _guess_shares(values: np.ndarray) -> tuple[str, bool]:
 
 
 def _guess_floats(values: np.ndarray) -> tuple[str, bool]:
+    if values.shape[2] == 1 and -np.inf < (peak := values.max()) <= 0 and values.min() < -RINGING:
+        if peak > -_NEARLY_NOTHING:
+            raise _logarithms("the foreground, since they rise to 0 and no further")
+        return "logits", False  # with nothing in view, a logit and a logarithm agree
     if np.isneginf(values).any(axis=2).mean() > 0.5 and np.isfinite(values).any():
         return "logits", True  # the logarithm of probabilities that are often 0
     pixels = values[np.isfinite(values).all(axis=2)].astype(np.float32, copy=False)
@@ -57,12 +62,11 @@ def _guess_floats(values: np.ndarray) -> tuple[str, bool]:
     if values.shape[2] > 1 and low > -RINGING and (abs(sums - 1) < SUM_TOLERANCE).all():
         return "probabilities", True
     if high <= 0 and 1 < values.shape[2] <= _MOST_IN_SUBSET and _lack_a_share(np.exp(pixels)):
-        raise InputError(
-            "The scores could be log-probabilities of only some classes: send those as "
-            "probabilities, or set score_kind to logits."
-        )
+        raise _logarithms("only some classes")
     if low < 0:
         rings = low > -RINGING and max(high, sums.max()) < 1 + RINGING
+        if rings and -low > RINGING * high + _NEARLY_NOTHING:
+            raise _ambiguous(f"The scores only reach from {low:.2f} to {high:.2f}")
         return "probabilities" if rings else "logits", True
     if sums.max() < 1 + SUM_TOLERANCE:
         return "probabilities", True
@@ -81,9 +85,8 @@ def _guess_ids(
     if classes > 2:  # so this is no foreground map
         return "labels", bool(image.any())
     is_wide = image.dtype != np.uint8
-    if is_wide:  # every id outside 0..254 becomes 255
-        image = image.astype(np.int32).clip(-1, 255).astype(np.uint8)
-    levels = Levels.of(image)
+    # Every id outside 0..254 becomes 255.
+    levels = Levels.of(image.astype(np.int32).clip(-1, 255).astype(np.uint8) if is_wide else image)
     ids, count = levels.values, len(levels.values)
     highest = ids[ids != unlabelled_id].max(initial=0)
     ambiguous = _ambiguous(f"The scores are one channel with {count} values up to {ids[-1]}")
@@ -95,10 +98,10 @@ def _guess_ids(
         is_striped = levels.are_even and levels.are_solid and not many
         if not is_striped and highest >= ids_so_far:
             raise ambiguous
+    if ids_so_far < 2 and ids.tolist() == [0, 255] and image.max() == 255:
+        raise _ambiguous("The scores hold only 0 and 255, as a mask or as a class and 'unlabelled'")
     if is_wide:
         return "labels", count > 1
-    if ids_so_far < 2 and ids.tolist() == [0, 255]:
-        raise _ambiguous("The scores hold only 0 and 255, as a mask or as a class and 'unlabelled'")
     if highest >= (classes or _HIGHEST_USUAL_ID) or count > _MOST_IDS_IN_VIEW:
         raise ambiguous
     return "labels", levels.are_regions
@@ -119,6 +122,13 @@ def _is_grey(values: np.ndarray, classes: int) -> bool:
     """Three equal channels are labels, unless they could be a blank frame of three classes."""
     blank = classes in (0, 3) and values.dtype == np.uint8 and values.min() == values.max() <= 85
     return bool(not blank and (values == values[..., :1]).all())
+
+
+def _logarithms(of: str) -> InputError:
+    return InputError(
+        f"The scores could be log-probabilities of {of}: send those as probabilities, "
+        "or set score_kind to logits."
+    )
 
 
 def _ambiguous(finding: str) -> InputError:

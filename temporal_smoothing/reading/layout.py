@@ -82,9 +82,13 @@ def classes_last(values: np.ndarray, covered: tuple[float, float], classes: int)
         lambda rows, columns, channels: 3 * channels <= min(rows, columns),
     )
     square = only(lambda rows, columns, _: rows == columns > 1)  # as many networks' grids are
+    both_fit = all(_same_aspect(each.shape[:2], covered) for each in readings)
     for clue in (*certain, *likely):
         if (reading := only(clue)) is not None:
-            if clue in certain or square is None or square is reading:
+            doubted = (square is not None and square is not reading) or (
+                both_fit and reading is not values
+            )
+            if clue in certain or not doubted:
                 return reading
             break
     if classes or len(set(values.shape)) == 1:
