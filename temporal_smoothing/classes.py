@@ -107,15 +107,21 @@ def _json_entries(text: str) -> Iterator[_Entry]:
 
 
 def _text_entries(text: str, is_csv: bool) -> Iterator[_Entry]:
+    # Excel's hint at its delimiter, and labelme's entry for "unlabelled", are no classes.
     lines = [
         (f"line {number}", line)
         for number, line in enumerate(text.split("\n"), 1)
-        if re.search(r'[^\s,;"]', line)
+        if re.search(r'[^\s,;"]', line) and not re.fullmatch("sep=.|__ignore__", line)
     ]
-    for position, (_, line) in enumerate(lines[:20]):  # a title may stand above the header
+    for position, (place, line) in enumerate(lines[:20]):  # a title may stand above the header
         for delimiter in ",;\t":
             columns = _columns(_cells(line, delimiter))
-            if "name" in columns and (delimiter in line or (is_csv and position == 0)):
+            if "name" in columns and (delimiter in line or is_csv):
+                if delimiter not in line and _uncommented(lines[:position]):
+                    raise InputError(
+                        f"{place} could be a header or a class; remove the lines above it, "
+                        "or save a plain list as .txt"
+                    )
                 return _table_entries(_uncommented(lines[position + 1 :]), delimiter, columns)
     return _list_entries(_uncommented(lines))
 
@@ -126,7 +132,7 @@ def _uncommented(lines: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
 
 def _list_entries(lines: Sequence[tuple[str, str]]) -> Iterator[_Entry]:
     for label, (place, line) in enumerate(lines):
-        if re.search(r"^\s*\d+\.?\s+\S|[,;:\t|][\s\"]*\d|\d[\s\"]*[,;:\t|]|( +\d+){3}", line):
+        if re.search(r"^\s*\d+\.?\s+\S|[,;:\t|][\s\"]*[#\d]|\d[\s\"]*[,;:\t|]|( +\d+){3}", line):
             raise InputError(
                 f"{place} looks like a row of a table; add a header such as id,name,r,g,b, "
                 "or keep only one name a line"
