@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from itertools import takewhile
 from math import inf
 from typing import Any
 
@@ -86,17 +87,22 @@ class Pipeline:
     def _correct(self, step: Step) -> None:
         assert step.scores
         stamp = self._stamp_of(step.image)
-        if self._stamps and stamp > self._stamps[-1] + _STAND_IN:
-            return  # the camera has rewound since
         nearest = min(self._stamps, key=lambda seen: abs(seen - stamp), default=stamp)
         try:
             scores = self.read_scores(step.scores.content)
             stamp = nearest if abs(nearest - stamp) <= _STAND_IN else stamp
             self.smoother.correct(scores, stamp=stamp)
         except InputError as error:
-            self.refuse(step, step.scores, error)
+            # A jump in the camera's stamps takes their frame away, by no fault of the classifier.
+            if not self._has_jumped_since(nearest):
+                self.refuse(step, step.scores, error)
         else:
             self.scores, self._scored_at = scores, step.camera_time
+
+    def _has_jumped_since(self, stamp: float) -> bool:
+        later = takewhile(lambda seen: seen != stamp, reversed(self._stamps))
+        gaps = -np.diff([*later, stamp])
+        return bool(((gaps < 0) | (gaps > self.smoother.settings.max_age)).any())
 
     def _stamp_of(self, image: Arrival) -> float:
         # Late scores find their frame by its stamp, so there each frame needs one of its own.

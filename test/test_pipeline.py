@@ -49,12 +49,35 @@ def test_scores_of_a_frame_dropped_under_load_go_to_its_neighbour():
     assert (pipeline.run(step(1.1)).labels == 1).all()
 
 
-def test_scores_from_before_a_rewind_are_let_go():
+@pytest.mark.parametrize(
+    "stamps",
+    [[9.0, 1.0, 1.1], [9.0, 15.0, 15.1], [9.0, 8.5, 8.6]],
+    ids=["rewind", "gap", "short rewind"],
+)
+def test_scores_from_before_a_jump_are_let_go(stamps):
     pipeline = Pipeline(Smoother(), "image")
-    pipeline.run(step(9.0))
-    pipeline.run(step(1.0))
+    for stamp in stamps:
+        pipeline.run(step(stamp))
     pipeline.run(step(9.0, SCORES, late=True))
-    assert (pipeline.run(step(1.1)).labels == 255).all()
+    assert (pipeline.run(step(stamps[-1] + 0.1)).labels == 255).all()
+
+
+@pytest.mark.parametrize("stray", [1.0, 2e9])
+def test_a_stray_stamp_behind_a_slow_classifier_is_no_error(stray):
+    pipeline, stamps = Pipeline(Smoother(), "image"), [9.0, 9.1, 9.2, stray, 9.4, 9.5, 9.6]
+    for index, stamp in enumerate(stamps):
+        result = pipeline.run(step(stamp))
+        if index >= 2:
+            pipeline.run(step(stamps[index - 2], SCORES, late=True))
+    assert (result.labels == 1).all()
+
+
+def test_scores_later_than_max_age_are_refused():
+    pipeline = Pipeline(Smoother(), "image")
+    for stamp in (1.0, 2.5, 4.0):
+        pipeline.run(step(stamp))
+    with pytest.raises(InputError, match="max_age"):
+        pipeline.run(step(1.0, SCORES, late=True))
 
 
 def test_an_image_that_the_smoother_refuses_is_reported_as_the_culprit():
