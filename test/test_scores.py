@@ -139,6 +139,11 @@ def test_stripes_and_random_ids_are_labels(count):
         assert kind_of(labels) == "labels"
 
 
+def test_random_ids_on_a_small_grid_are_not_graded_by_chance():
+    grids = np.random.default_rng(0).integers(3, size=(100, 6, 8), dtype=np.uint8)
+    assert set(map(kind_of, grids)) == {"labels"}
+
+
 def test_a_stream_of_labels_is_not_refused_on_a_frame_that_looks_graded():
     objects = np.zeros((48, 64), np.uint8)
     objects[:24, :32], objects[24:, :32], objects[24:, 32:] = 7, 2, 5

@@ -39,8 +39,9 @@ class Levels:
 
     @property
     def are_graded(self) -> bool:
-        """Solid regions have few borders, which must be in strict order to rule out chance."""
-        return self.leap < min(self.thinness, _UNRELATED) or self._are_peaks
+        """With solid regions or few values, only a strict order rules out chance."""
+        loosest = min(self.thinness, len(self.values) / _FEW, _UNRELATED)
+        return self.leap < loosest or self._are_peaks
 
     @property
     def are_solid(self) -> bool:
