@@ -11,50 +11,64 @@ from PIL import Image
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.limits import MAX_PIXELS, check_size
 
-_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 
 
 def decompressed(message: Any) -> tuple[np.ndarray, str]:
-    data = np.frombuffer(message.data, np.uint8)
-    check_size("compressed image", *_declared_shape(data, message.format))
     # The decoders' own calls would squeeze 16 bits into 8, and turn the image by its EXIF tag.
-    pixels = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
-    if pixels is None or pixels.dtype not in (np.uint8, np.uint16) or _is_cut_jpeg(data):
-        raise _unreadable(message.format)
-
-    # The format is "jpeg", or "<camera's encoding>; jpeg compressed <encoding as compressed>".
-    original, _, compressed = message.format.partition(";")
+    pixels = whole_picture(bytes(message.data), "compressed image", cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise InputError(
+            f"The data of format {message.format[:60]!r} is no whole JPEG, PNG or TIFF: publish "
+            "one of those, or raw images with image_transport set to raw."
+        )
+    held = _encoding_held(message.format)
     if pixels.ndim == 2:
-        colour = original.rstrip("0123456789") if original.startswith("bayer_") else "mono"
+        colour = held.rstrip("0123456789") if held.startswith("bayer_") else "mono"
     else:
-        colour = "rgb" if "compressed rgb" in compressed else "bgr"
-        pixels = pixels[..., :3]
+        colour, pixels = "rgb" if held.startswith("rgb") else "bgr", pixels[..., :3]
     return pixels, f"{colour}{8 * pixels.itemsize}"
 
 
-def _is_cut_jpeg(data: np.ndarray) -> bool:
+def whole_picture(file: bytes, what: str, flags: int) -> np.ndarray | None:
+    """An image file's 8- or 16-bit pixels by OpenCV's `flags`, or None if it is no such file."""
+    shape = _declared_shape(file, what)
+    if shape is None or _is_cut_jpeg(file):
+        return None
+    check_size(what, *shape)
+    try:
+        pixels = cv2.imdecode(np.frombuffer(file, np.uint8), flags)
+    except cv2.error:
+        return None
+    return pixels if pixels is not None and pixels.dtype in (np.uint8, np.uint16) else None
+
+
+def _encoding_held(named: str) -> str:
+    """A format is "jpeg", or "<camera's encoding>; jpeg compressed <encoding converted to>".
+
+    image_transport turns Bayer into grey for JPEG, and converts nothing for TIFF.
+    """
+    original, _, compression = named.partition(";")
+    converted = compression.partition("compressed")[2].strip()
+    unconverted = "tiff compressed" in compression or original.startswith("bayer_")
+    return converted or (original if unconverted else "")
+
+
+def _is_cut_jpeg(file: bytes) -> bool:
     """Whether the last scan lacks its end marker. OpenCV 4.6 would fill in the rest unasked."""
-    raw = data.tobytes()
-    return raw.startswith(b"\xff\xd8") and raw.find(b"\xff\xd9", raw.rfind(b"\xff\xda")) < 0
+    return file.startswith(b"\xff\xd8") and file.find(b"\xff\xd9", file.rfind(b"\xff\xda")) < 0
 
 
-def _declared_shape(data: np.ndarray, named: str) -> tuple[int, int]:
+def _declared_shape(file: bytes, what: str) -> tuple[int, int] | None:
     """From the header alone: a few kilobytes can unpack to gigabytes."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            with Image.open(BytesIO(data.tobytes()), formats=_FORMATS) as image:
+            with Image.open(BytesIO(file), formats=_FORMATS) as image:
                 return image.height, image.width
     except Image.DecompressionBombError:
         raise InputError(
-            f"The compressed image is past the limit of {MAX_PIXELS} pixels: scale it down."
+            f"The {what} is past the limit of {MAX_PIXELS} pixels: scale it down."
         ) from None
     except (OSError, ValueError):
-        raise _unreadable(named) from None
-
-
-def _unreadable(named: str) -> InputError:
-    return InputError(
-        f"The data of format {named[:60]!r} is no whole JPEG, PNG or TIFF: publish one of those, "
-        "or raw images with image_transport set to raw."
-    )
+        return None

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.limits import MAX_PIXELS, check_size
+from temporal_smoothing.messages.compressed import whole_picture
 from temporal_smoothing.messages.contrast import ContrastWindow
 from temporal_smoothing.recordings.recording import Recording, Shot
 
@@ -54,16 +54,10 @@ def files_by_stem(folder: Path, suffixes: Collection[str]) -> dict[str, Path]:
 
 def read_image(file: Path, window: ContrastWindow | None = None) -> np.ndarray:
     """As uint8 BGR. The 16-bit frames of one camera should share a window."""
-    try:
-        image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
-    except cv2.error:
-        image = None
-    if image is None or image.dtype not in (np.uint8, np.uint16):
-        raise InputError(
-            f"{file} is no whole 8- or 16-bit image of up to {MAX_PIXELS} pixels: "
-            "replace or remove it."
-        )
-    check_size(f"image {file}", *image.shape[:2])
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
+    image = whole_picture(file.read_bytes(), f"image {file}", flags)
+    if image is None:
+        raise InputError(f"{file} is no whole 8- or 16-bit image: replace or remove it.")
     return image if image.dtype == np.uint8 else (window or ContrastWindow()).to_8_bits(image)
 
 

@@ -53,7 +53,7 @@ def test_generic_and_deep_encodings(read):
         (image(GREY.astype(np.float32)), "32FC1 is not a camera's picture"),
         (image(PICTURE[:, :63, :2], "yuyv"), "even size"),
         (image(np.zeros((72, 64), np.uint8), "nv12", height=47), "even size"),
-        (compressed(PICTURE, ".ppm", "h264"), "'h264' is no whole JPEG"),
+        (compressed(PICTURE, ".ras", "h264"), "'h264' is no whole JPEG"),
     ],
 )
 def test_what_is_no_picture_is_refused(read, message, words):
@@ -76,6 +76,18 @@ def test_compressed_channel_orders_and_depths(read):
     assert np.array_equal(read(compressed(cv2.cvtColor(PICTURE, cv2.COLOR_BGR2BGRA))), PICTURE)
     twelve_bits = compressed(GREY.astype(np.uint16) << 4, named="mono16; png compressed ")
     assert np.array_equal(read(twelve_bits)[..., 0], GREY)
+
+
+def test_what_image_transport_leaves_unconverted_keeps_the_cameras_encoding(read):
+    tiff = compressed(PICTURE[..., ::-1].copy(), ".tiff", "rgb8; tiff compressed ")
+    assert np.array_equal(read(tiff), PICTURE)
+    mosaic = compressed(GREY, named="bayer_rggb8; png compressed ")
+    assert np.array_equal(read(mosaic), read(image(GREY, "bayer_rggb8")))
+
+
+def test_a_bayer_cameras_jpeg_is_already_grey(read):
+    jpeg = compressed(GREY, ".jpg", "bayer_rggb8; jpeg compressed mono8")
+    assert np.array_equal(read(jpeg), cv2.imdecode(jpeg.data, cv2.IMREAD_COLOR))
 
 
 @pytest.mark.parametrize("side", [9000, 12000, 30000])

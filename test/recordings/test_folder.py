@@ -1,5 +1,8 @@
+import tracemalloc
+
 import cv2
 import numpy as np
+import PIL.Image
 import pytest
 
 from temporal_smoothing import InputError
@@ -50,6 +53,24 @@ def test_a_damaged_frame_is_named(tmp_path, content):
     (tmp_path / "7.png").write_bytes(content)
     with pytest.raises(InputError, match=r"7\.png is no whole"):
         list(open_recording(tmp_path).shots())
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tiff", ".ppm"])
+def test_colour_of_16_bits(tmp_path, suffix):
+    picture = np.random.default_rng(0).integers(0, 256, (32, 32, 3), np.uint16)
+    cv2.imwrite(str(tmp_path / f"1{suffix}"), picture * 257)
+    (shot,) = open_recording(tmp_path).shots()
+    assert np.array_equal(shot.image, picture)
+
+
+def test_a_small_file_of_a_huge_picture_is_refused_before_decoding(tmp_path):
+    PIL.Image.new("1", (9000, 9000)).save(tmp_path / "1.png")
+    tracemalloc.start()
+    with pytest.raises(InputError, match=r"1\.png is 9000x9000, past the limit"):
+        list(open_recording(tmp_path).shots())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2e7
 
 
 @pytest.mark.parametrize(
