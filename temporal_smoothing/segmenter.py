@@ -1,6 +1,7 @@
 """Any ONNX segmenter, as a function from an image to its scores."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -141,7 +142,7 @@ def _load(model: str, threads: int) -> Any:
         raise InputError("A model needs onnxruntime: pip install --no-deps onnxruntime.") from error
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = threads or _cores_if_confined()
     options.log_severity_level = 4  # its errors reach the user once, as InputError
     # By default its threads spin between frames, on the cores that the smoother needs.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -153,6 +154,12 @@ def _load(model: str, threads: int) -> Any:
         raise InputError(
             f"{model} cannot be loaded: set model to an ONNX file. ({_one_line(error)})"
         ) from error
+
+
+def _cores_if_confined() -> int:
+    """Given 0, onnxruntime pins a thread to each of the machine's cores, whatever taskset says."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 0
+    return 0 if cores == os.cpu_count() else cores
 
 
 def _in_proportion(grid: Shape, shape: Shape) -> bool:

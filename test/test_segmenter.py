@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -126,6 +127,22 @@ def test_a_size_that_the_model_cannot_take_names_the_setting(tmp_path):
 def test_bad_statistics_are_refused(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         SegmenterSettings(**settings)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.cpu_count() < 2, reason="confines to one core")
+def test_a_model_stays_on_the_cores_that_the_process_was_given(tmp_path):
+    script = """
+import os, sys
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+import numpy as np
+from temporal_smoothing.segmenter import Segmenter, SegmenterSettings
+segment = Segmenter(SegmenterSettings(sys.argv[1]))
+for _ in range(50):
+    segment(np.zeros((480, 640, 3), np.uint8))
+used = set().union(*(os.sched_getaffinity(int(task)) for task in os.listdir("/proc/self/task")))
+assert used == os.sched_getaffinity(0), used
+"""
+    subprocess.run([sys.executable, "-c", script, echo_model(tmp_path)], check=True)
 
 
 def test_telemetry_is_off_before_onnxruntime_is_imported(tmp_path, monkeypatch):
