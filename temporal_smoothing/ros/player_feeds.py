@@ -20,10 +20,11 @@ from temporal_smoothing.messages.pixels import ImageFields
 from temporal_smoothing.recordings.background import in_background
 from temporal_smoothing.recordings.opening import open_recording
 from temporal_smoothing.ros.images import image_message
+from temporal_smoothing.ros.interfaces import IMAGE_TYPES, SCORES_TYPES
 
 _DEPTH = 30
 _OVERRIDABLE = QoSOverridingOptions.with_default_policies()
-_MADE_ANEW = ("/clock", "/rosout", "/parameter_events")
+_INPUT_TYPES = {*IMAGE_TYPES.values(), *SCORES_TYPES.values()}
 
 
 class Cue(NamedTuple):
@@ -67,8 +68,10 @@ class BagFeed:
         self._bag = Bag(path)
         # ROS 1 bags may hold names without the slash, and so may what the user types.
         topics = {_absolute(name): topic for name, topic in self._bag.topics.items() if topic.count}
+        # Unasked, never what a robot nearby would act on: commands, transforms or old labels.
+        inputs = [n for n in topics if topics[n].type in _INPUT_TYPES and "/smoothed/" not in n]
         self._publishers: dict[str, Publisher] = {}
-        for name in dict.fromkeys(map(_absolute, chosen)) or sorted(topics.keys() - _MADE_ANEW):
+        for name in dict.fromkeys(map(_absolute, chosen)) or inputs:
             if name not in topics:
                 raise InputError(f"{path} has nothing on {name}: choose from {', '.join(topics)}.")
             topic = topics[name]
@@ -83,7 +86,7 @@ class BagFeed:
             else:
                 node.get_logger().warning(f"Skipping {name}: {topic.type} is not installed.")
         if not self._publishers:
-            raise InputError(f"{path} has no messages that can be played: name another bag.")
+            raise InputError(f"{path} has no images or scores: set topics, or name another bag.")
         self.publishers = list(self._publishers.values())
 
     def lap(self) -> Iterator[Cue]:

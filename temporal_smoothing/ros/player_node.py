@@ -40,7 +40,9 @@ class PlayerSettings(SettingGroup):
     )
     loop: bool = setting(False, "Start again at the end, where it would exit.")
     frame_id: str = setting("camera", "For the camera's headers.")
-    topics: str | tuple[str, ...] = setting("", "Which of a bag's topics to play. Empty is all.")
+    topics: str | tuple[str, ...] = setting(
+        "", "Which of a bag's topics to play. Empty is its images and scores."
+    )
     readers: str | tuple[str, ...] = setting("", "Nodes that must subscribe before it starts.")
     wait_for: str = setting(
         "",

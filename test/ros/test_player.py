@@ -1,3 +1,4 @@
+import re
 import time
 
 import bags
@@ -5,8 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from rclpy.qos import DurabilityPolicy
-from ros.graph import DECODER
-from ros.rig import library_labels, same
+from ros.rig import Rig, library_labels, same
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
@@ -72,14 +72,11 @@ def test_in_step_each_frame_waits_for_its_own_answer(graph, folder):
     player = graph.start("player", input=folder, wait_for="answers", readers="test")
     graph.wait_for(lambda: len(images) == 2)
     assert images[0] == images[1]  # until the first answer, a frame may have been lost
-    answers.publish(images[0])
-    graph.wait_for(lambda: images[-1] != images[0])
+    graph.wait_for(lambda: answers.publish(images[0]) or images[-1] != images[0])
     answers.publish(images[0])
     graph.spin(0.5)
     assert len(set(stamps(images))) == 2
-    graph.node.create_subscription(Image, "image", answers.publish, 10)
-    graph.spin(0.5)
-    answers.publish(images[-1])
+    graph.wait_for(lambda: answers.publish(images[-1]) or player.popen.poll() is not None)
     finish(graph, player)
     assert same([pixels_of(image) for image in images[1 - len(IMAGES) :]], IMAGES[1:])
 
@@ -88,14 +85,14 @@ def test_a_bag_keeps_its_messages_and_its_pace_and_drives_the_clock(graph, tmp_p
     bag = bags.write_bag(tmp_path / "bag", bags.drive_messages(FRAMES))
     images, texts = graph.collect(Image, "image"), graph.collect(String, "status")
     ticks = graph.collect(Clock, "clock")
-    player = replay(graph, bag, speed=0.5, readers="test")
-    graph.wait_for(lambda: "Waiting" in player.log or "Playing" in player.log)
-    began = time.monotonic()
+    player = replay(graph, bag, topics="image status", speed=0.5, readers="test")
     graph.wait_for(lambda: len(texts) == len(images) == len(FRAMES))
-    assert time.monotonic() - began > 0.7 / 0.5 - 0.2
+    began = float(re.search(r"\[(\d+\.\d+)\].*Playing", player.log)[1])
+    assert time.time() - began > 0.7 / 0.5
     finish(graph, player)
     assert same([pixels_of(image) for image in images], IMAGES)
     assert texts[-1].data == "at 7"
+    graph.wait_for(lambda: ticks[-1].clock.nanosec == 7 * bags.PERIOD + 2)
     clock = [tick.clock.sec * 10**9 + tick.clock.nanosec for tick in ticks]
     assert clock == sorted(clock)
     assert (clock[0], clock[-1]) == (bags.START, bags.START + 7 * bags.PERIOD + 2)
@@ -114,31 +111,34 @@ def test_a_ros1_bag_keeps_latched_topics_and_plays_only_the_chosen(graph, tmp_pa
     assert not graph.node.count_publishers(f"{graph.namespace}/status")
 
 
-def test_a_type_that_is_not_installed_is_skipped_and_never_imported(graph, tmp_path):
+def test_unasked_it_plays_nothing_that_a_robot_would_act_on(graph, tmp_path):
+    labels = bags.image_message(np.zeros((48, 64), np.uint8), bags.START, "mono8")
+    messages = [("/smoothed/labels", bags.START, labels), *bags.drive_messages(FRAMES)]
+    images, scores = graph.collect(Image, "image"), graph.collect(Image, "probabilities")
+    replay(graph, bags.write_bag(tmp_path / "bag", messages), speed=0.01, readers="test")
+    graph.wait_for(lambda: images and scores)
+    assert not graph.node.count_publishers(f"{graph.namespace}/status")
+    assert not graph.node.count_publishers("/smoothed/labels")
+
+
+def test_a_type_that_is_not_installed_is_refused_and_never_imported(graph, tmp_path):
     store = get_typestore(Stores.ROS2_JAZZY)
     store.register(get_types_from_msg("string data", "this/msg/Note"))  # `import this` prints
-    note, text = store.types["this/msg/Note"]("a"), store.types["std_msgs/msg/String"]("b")
-    messages = [("/note", bags.START, note), ("/status", bags.START + 1, text)]
-    texts = graph.collect(String, "status")
-    player = replay(graph, bags.write_bag(tmp_path / "bag", messages, store=store), readers="test")
-    finish(graph, player)
-    assert graph.wait_for(lambda: texts)[0].data == "b"
-    assert "Skipping /note: this/msg/Note is not installed" in player.log
-    assert "Zen" not in player.log
+    messages = [("/note", bags.START, store.types["this/msg/Note"]("a"))]
+    player = replay(graph, bags.write_bag(tmp_path / "bag", messages, store=store), topics="note")
+    assert player.popen.wait(120) == 2
+    assert player.log == "/note is a this/msg/Note: install and source its package.\n"
 
 
 def test_each_lap_of_a_replay_on_simulated_time_gives_the_librarys_labels(graph, tmp_path):
     bag = bags.write_bag(tmp_path / "bag", bags.drive_messages(FRAMES))
-    labels = graph.collect(Image, "smoothed/labels")
-    graph.start("smoother", "-r", "/clock:=clock", decoder=DECODER, use_sim_time=True)
+    rig = Rig(graph, "-r", "/clock:=clock", use_sim_time=True)
+    rig.wait_until_heard()  # the player waits for the smoother, but not for this test's reader
     replay(graph, bag, speed=0.5, loop=True, readers="temporal_smoothing")
-    graph.wait_for(lambda: len(labels) >= 3 * len(FRAMES))
+    labels = rig.labels(3 * len(FRAMES))
     times = [(bags.START + index * bags.PERIOD) / 1e9 for index in range(len(FRAMES))]
     lap = library_labels([(*frame, stamp) for frame, stamp in zip(FRAMES, times, strict=True)])
-    # The player waits for the smoother to connect, but not for this test's own reader.
-    start = stamps(labels).index(min(stamps(labels)))
-    assert same([pixels_of(message) for message in labels[start:][: 2 * len(FRAMES)]], 2 * lap)
-    assert same([pixels_of(message) for message in labels[:start]], lap[len(lap) - start :])
+    assert same(labels, 3 * lap)
 
 
 @pytest.mark.parametrize(
