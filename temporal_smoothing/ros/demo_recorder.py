@@ -16,6 +16,7 @@ from temporal_smoothing.errors import InputError
 from temporal_smoothing.messages.pixels import pixels_of
 from temporal_smoothing.messages.stamps import seconds_of
 from temporal_smoothing.ros.demo_processes import NodeProcesses
+from temporal_smoothing.ros.subscription import with_info
 
 NAME, ANSWERS = "recorder", "recorded"
 
@@ -36,7 +37,7 @@ class Outcome:
 
 class _Heard(NamedTuple):
     stamp: float
-    sent: float  # by the middleware's clock, so that our own delays do not count
+    sent: float  # by the middleware's clock where rclpy gives it, so our own delays do not count
     message: Image
 
 
@@ -48,7 +49,7 @@ class Recorder(Node):
         self._nodes, self._in_step = nodes, in_step
         self._heard: dict[str, deque[_Heard]] = {topic: deque() for topic in _TOPICS}
         for topic in _TOPICS:
-            self.create_subscription(Image, topic, partial(self._hear, topic), 30)
+            self.create_subscription(Image, topic, with_info(partial(self._hear, topic)), 30)
         self._answers = self.create_publisher(Image, ANSWERS, 10)
         self._sent: dict[str, dict[float, float]] = {topic: {} for topic in _TOPICS}
 
@@ -62,11 +63,11 @@ class Recorder(Node):
                 now = labels.popleft()
                 while len(images) > 1 and images[1].stamp <= now.stamp:
                     images.popleft()
-                while len(scores) > 1 and scores[1].sent <= now.sent:
+                while len(scores) > 1 and self._precedes(scores[1], now):
                     scores.popleft()
                 if now.stamp > done and images[0].stamp == now.stamp:
                     first, done = first or min(self._sent["image"]), now.stamp
-                    classified = scores and scores[0].sent <= now.sent
+                    classified = scores and self._precedes(scores[0], now)
                     yield Outcome(
                         now.stamp - first,
                         pixels_of(images[0].message),
@@ -106,9 +107,13 @@ class Recorder(Node):
         return {node: 1e3 * float(np.median(each)) for node, each in delays.items() if each}
 
     def _hear(self, topic: str, message: Image, info: dict[str, Any]) -> None:
-        heard = _Heard(seconds_of(message.header.stamp), info["source_timestamp"] * 1e-9, message)
+        sent = info.get("source_timestamp", time.time_ns()) * 1e-9
+        heard = _Heard(seconds_of(message.header.stamp), sent, message)
         self._heard[topic].append(heard)
         self._sent[topic].setdefault(heard.stamp, heard.sent)
+
+    def _precedes(self, scores: _Heard, labels: _Heard) -> bool:
+        return scores.stamp <= labels.stamp if self._in_step else scores.sent <= labels.sent
 
     def _is_complete(self, stamp: float, done: float) -> bool:
         """Whether what led to the labels of this stamp has reached us too, or never will."""

@@ -19,8 +19,9 @@ try:
 except ImportError:  # Humble
     from rclpy.qos_event import SubscriptionEventCallbacks
 
-_HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")  # Humble has not
-_POLL_PERIOD = 0.25  # seconds; Humble has no event for a new publisher
+_AFTER_HUMBLE = hasattr(Subscription, "CallbackType")
+_CHANGES = ("incompatible_qos", "matched") if _AFTER_HUMBLE else ("incompatible_qos",)
+_POLL_PERIOD = 0.25  # seconds; for changes that raise no event, as on the other candidate topic
 _MATCHING = "best_available"
 _OVERRIDABLE = QoSOverridingOptions(
     [QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.DURABILITY]
@@ -48,6 +49,8 @@ class MatchedSubscription:
         self.reliability = ReliabilityPolicy.RELIABLE
         self.losses = Losses()
         self._subscription: Subscription | None = None
+        # Not from the event itself, whose subscription the executor still holds.
+        self._changed = node.create_guard_condition(self._follow)
         self._follow()
         self._timer = create_wall_timer(node, _POLL_PERIOD, self._follow)
 
@@ -62,6 +65,7 @@ class MatchedSubscription:
 
     def destroy(self) -> None:
         self._node.destroy_timer(self._timer)
+        self._node.destroy_guard_condition(self._changed)
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
         self._subscription = None
@@ -88,17 +92,24 @@ class MatchedSubscription:
         self._subscription = self._node.create_subscription(
             self.kind,
             topic,
-            self._receive if _HAS_MESSAGE_INFO else self._callback,
+            with_info(self._receive),
             QoSProfile(depth=self._depth, reliability=reliability),
             qos_overriding_options=_OVERRIDABLE,
             event_callbacks=SubscriptionEventCallbacks(
-                message_lost=self.losses.on_event, use_default_callbacks=False
+                message_lost=self.losses.on_event,
+                use_default_callbacks=False,
+                **dict.fromkeys(_CHANGES, lambda _: self._changed.trigger()),
             ),
         )
 
     def _receive(self, message: Any, info: Any) -> None:
         self.losses.on_message(info.get("publication_sequence_number"))
         self._callback(message)
+
+
+def with_info(callback: Callable[[Any, Any], None]) -> Callable[..., None]:
+    """Humble's rclpy tells a callback nothing about its message, so there the info is empty."""
+    return callback if _AFTER_HUMBLE else lambda message: callback(message, {})
 
 
 def _reliability_override(node: Node, topic: str) -> ReliabilityPolicy | None:
