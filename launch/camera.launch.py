@@ -37,7 +37,7 @@ def generate_launch_description():
                 "large_images",
                 default_value="false",
                 choices=BOOLEAN,
-                description="Give these nodes the DDS profile for large messages.",
+                description="Give the smoother the DDS profile, for large outputs.",
             ),
             argument("rviz", default_value="false", choices=BOOLEAN, description="Open RViz."),
             OpaqueFunction(function=nodes),

@@ -14,8 +14,6 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from temporal_smoothing.ros.dds import large_image_profile
-
 CAMERA = PythonLaunchDescriptionSource(str(Path(__file__).with_name("camera.launch.py")))
 LAST_FRAMES = 2.0  # seconds that the other nodes get once the bag has ended
 
@@ -46,7 +44,6 @@ def player(context):
         "speed": float(given["speed"]),
         "loop": given["loop"].lower() == "true",
     }
-    large_images = given["large_images"].lower() == "true"
     return [
         Node(
             package="temporal_smoothing",
@@ -54,7 +51,6 @@ def player(context):
             namespace=given["namespace"],
             parameters=[parameters],
             remappings=[("/" + topic.lstrip("/"), topic) for topic in topics],
-            additional_env=large_image_profile() if large_images else None,
             output="screen",
             on_exit=TimerAction(period=LAST_FRAMES, actions=[Shutdown()]),
         )

@@ -69,7 +69,7 @@ class Segmenter:
         if not _in_proportion(size, shape):
             # A plain tensor cannot tell the smoother that the image was stretched, so undo it.
             density = min(max(scores.shape[0] / shape[0], scores.shape[1] / shape[1]), 1)
-            scores = regridded(scores, _scaled(shape, density))
+            scores = _regridded(scores, _scaled(shape, density))
         return np.ascontiguousarray(scores)
 
     def _input_size(self, image: Shape) -> Shape:
@@ -119,7 +119,7 @@ class Segmenter:
         return classes_last(output, size, classes=0)
 
 
-def regridded(scores: np.ndarray, grid: Shape) -> np.ndarray:
+def _regridded(scores: np.ndarray, grid: Shape) -> np.ndarray:
     """A segmenter's scores or labels on another grid."""
     if scores.ndim == 2:
         return cv2.resize(scores, grid[::-1], interpolation=cv2.INTER_NEAREST_EXACT)

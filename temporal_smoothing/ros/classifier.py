@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None, decoder: str = "cv_bridge") -> int:
 
         return ClassifierNode(decoder)
 
-    return run(make_node, argv)
+    return run(make_node, argv, sends_large=True)
 
 
 if __name__ == "__main__":

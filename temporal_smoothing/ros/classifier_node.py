@@ -14,7 +14,7 @@ from temporal_smoothing.ros.images import image_message
 from temporal_smoothing.ros.parameters import Parameters
 from temporal_smoothing.ros.subscription import MatchedSubscription
 from temporal_smoothing.ros.wall_time import CoarseClockNode
-from temporal_smoothing.segmenter import Segmenter, regridded
+from temporal_smoothing.segmenter import Segmenter
 from temporal_smoothing.segmenter_settings import SegmenterSettings
 
 _REFUSAL_PERIOD = 5.0  # seconds between two log lines
@@ -43,7 +43,7 @@ class ClassifierNode(CoarseClockNode):
             return
         due = time.monotonic() + self._settings.min_latency
         try:
-            scores = self._shrunk_to_fit(self._segment(self._read(message)))
+            scores = self._segment(self._read(message))
         except InputError as error:
             refusal = f"Refused a frame on {self._camera.topic}. {error}"
             self.get_logger().warning(refusal, throttle_duration_sec=_REFUSAL_PERIOD)
@@ -51,15 +51,3 @@ class ClassifierNode(CoarseClockNode):
         encoding = "mono8" if scores.ndim == 2 and scores.dtype == np.uint8 else ""
         time.sleep(max(due - time.monotonic(), 0))
         self._scores.publish(image_message(message.header, ImageFields.of(scores, encoding)))
-
-    def _shrunk_to_fit(self, scores: np.ndarray) -> np.ndarray:
-        own = scores.shape
-        while scores.nbytes > self._settings.max_megabytes * 1e6 and min(scores.shape[:2]) > 1:
-            scores = regridded(scores, (scores.shape[0] // 2, scores.shape[1] // 2))
-        if scores.shape != own:
-            self.get_logger().info(
-                f"Sending the {own[1]}x{own[0]} scores as {scores.shape[1]}x{scores.shape[0]}. "
-                "For the whole grid, use the DDS profile large_images.xml and raise max_megabytes.",
-                once=True,
-            )
-        return scores

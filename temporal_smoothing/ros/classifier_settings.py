@@ -16,11 +16,6 @@ class ClassifierSettings(SettingGroup):
 
     image_transport: str = image_transport_setting()
     decoder: str = decoder_setting()
-    max_megabytes: float = setting(
-        4.0,
-        "The scores' grid is halved until a message fits, since DDS by default loses larger ones.",
-        between=(0.001, 2048.0),
-    )
     min_latency: float = setting(
         0.0,
         "Seconds that each frame takes at least, to try out a slower computer or model.",

@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import socket
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -12,8 +13,14 @@ from pathlib import Path
 from temporal_smoothing.errors import InputError
 
 LARGE_IMAGES = Path(__file__).with_name("large_images.xml")
+_SHARED_MEMORY = Path("/dev/shm")
 _PROFILE_BYTES = 6 * 128 * 2**20  # of shared memory: one segment for each process, and one spare
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+# The profile would override each: on Humble its UDP reaches past localhost.
+_TRANSPORT_VARIABLES = (
+    *_PROFILE_VARIABLES,
+    *("FASTDDS_BUILTIN_TRANSPORTS", "ROS2_EASY_MODE", "ROS_LOCALHOST_ONLY"),
+)
 _HUMBLE, _JAZZY = 3, 7  # rclpy's major versions
 _DOMAINS = range(215, 232)  # the highest that Linux allows, which robots seldom use
 # Any of these can name another machine, or a middleware or keys that only the robot has.
@@ -28,13 +35,20 @@ def profile_variable() -> str:
     return _PROFILE_VARIABLES[_release() > _JAZZY]
 
 
-def has_own_profile() -> bool:
-    return any(map(os.environ.get, _PROFILE_VARIABLES))
+def prompt_repair_profile() -> dict[str, str]:
+    """The variable that turns this profile on, unless the robot has set a profile of its own."""
+    if any(map(os.environ.get, _PROFILE_VARIABLES)):
+        return {}
+    library = profile_variable().partition("_")[0].lower()
+    return {profile_variable(): str(LARGE_IMAGES.with_name(f"prompt_repair_{library}.xml"))}
 
 
-def large_image_profile() -> dict[str, str]:
-    """The variable that turns our profile on, unless the robot has set a profile of its own."""
-    return {} if has_own_profile() else {profile_variable(): str(LARGE_IMAGES)}
+def large_image_profile(environment: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """Likewise, unless the robot has chosen its transports, or the segment would not fit."""
+    chosen = any(environment.get(name, "0") not in ("", "0") for name in _TRANSPORT_VARIABLES)
+    # Docker gives 64 MB by default.
+    room = _SHARED_MEMORY.is_dir() and shutil.disk_usage(_SHARED_MEMORY).free > _PROFILE_BYTES
+    return {profile_variable(): str(LARGE_IMAGES)} if room and not chosen else {}
 
 
 def private_environment() -> dict[str, str]:
@@ -45,11 +59,9 @@ def private_environment() -> dict[str, str]:
     environment["ROS_DOMAIN_ID"] = str(_unused_domain())
     environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     environment["SKIP_DEFAULT_XML_FILE"] = "1"  # a profile in the working folder
-    if _release() <= _HUMBLE:  # where the profile's UDP would reach past localhost
+    if _release() <= _HUMBLE:
         environment["ROS_LOCALHOST_ONLY"] = "1"
-    elif shutil.disk_usage("/dev/shm").free > _PROFILE_BYTES:  # Docker gives 64 MB by default
-        environment[profile_variable()] = str(LARGE_IMAGES)
-    return environment
+    return environment | large_image_profile(environment)
 
 
 def shared_memory_of(pid: int) -> list[Path]:

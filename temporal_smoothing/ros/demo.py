@@ -16,8 +16,6 @@ from temporal_smoothing.settings import Settings
 if TYPE_CHECKING:
     from temporal_smoothing.ros.demo_recorder import Recorder
 
-_WHOLE_GRID = 64.0  # megabytes; the demo's DDS profile delivers them
-
 
 @dataclass(frozen=True)
 class Demo:
@@ -43,9 +41,7 @@ def running(demo: Demo) -> Iterator["Recorder"]:
         smoother = _with_absolute_paths(asdict(demo.smoother), "classes", "metric")
         nodes.start("smoother", **smoother, publish_on="scores" if in_step else "image")
         segmenter = _with_absolute_paths(asdict(demo.segmenter), "model")
-        nodes.start(
-            "classifier", **segmenter, min_latency=demo.slow_classifier, max_megabytes=_WHOLE_GRID
-        )
+        nodes.start("classifier", **segmenter, min_latency=demo.slow_classifier)
         nodes.start(
             "player",
             input=str(demo.source.absolute()) if demo.source else "",

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return run(_make_node, argv)
+    return run(_make_node, argv, sends_large=True)
 
 
 def _make_node() -> "Node":

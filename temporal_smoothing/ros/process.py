@@ -5,7 +5,6 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
@@ -18,14 +17,16 @@ if TYPE_CHECKING:
 _GRACE = 1.2  # seconds from a signal to the exit, whatever is still running
 
 
-def run(make_node: Callable[[], "Node"], argv: Sequence[str] | None = None) -> int:
+def run(
+    make_node: Callable[[], "Node"], argv: Sequence[str] | None = None, sends_large: bool = False
+) -> int:
     """Spin a node until SIGINT, SIGTERM or its own SystemExit, and return the exit status.
 
     `argv` has no program name. Import heavy modules inside `make_node`, where signals are handled.
     """
     stop = _Stop()
     keep_freed_memory()
-    _ask_for_prompt_repair()
+    _choose_dds_profile(sends_large)
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
@@ -58,13 +59,20 @@ def run(make_node: Callable[[], "Node"], argv: Sequence[str] | None = None) -> i
     return 0
 
 
-def _ask_for_prompt_repair() -> None:
-    from temporal_smoothing.ros.dds import has_own_profile, profile_variable
+def _choose_dds_profile(sends_large: bool) -> None:
+    from temporal_smoothing.ros.dds import large_image_profile, prompt_repair_profile
 
-    if not has_own_profile():
-        library = profile_variable().partition("_")[0].lower()
-        profile = Path(__file__).with_name(f"prompt_repair_{library}.xml")
-        os.environ[profile_variable()] = str(profile)
+    os.environ.update((sends_large and large_image_profile()) or prompt_repair_profile())
+
+
+def _exit_at_once() -> None:
+    from temporal_smoothing.ros.dds import shared_memory_of
+
+    try:
+        for file in shared_memory_of(os.getpid()):  # or they hold memory until the next boot
+            file.unlink(missing_ok=True)
+    finally:
+        os._exit(0)
 
 
 def _can_write_logs() -> bool:
@@ -99,4 +107,4 @@ class _Stop:
         if wake := self.wake:
             wake()
         time.sleep(_GRACE)
-        os._exit(0)  # numba's compiler, for one, cannot be interrupted
+        _exit_at_once()  # numba's compiler, for one, cannot be interrupted

@@ -1,13 +1,16 @@
 import cv2
 import numpy as np
+import onnx
 import pytest
-from onnx_models import echo_model, labelling_model
+from onnx_models import ANY_SIZE, echo_model, labelling_model, write_model
 from rclpy.qos import ReliabilityPolicy
 from ros.graph import DECODER
-from ros.rig import header, message, picture
+from ros.rig import Rig, header, library_labels, message, picture
 from sensor_msgs.msg import CompressedImage, Image
 
 from temporal_smoothing.messages.pixels import pixels_of
+from temporal_smoothing.ros.dds import large_image_profile, shared_memory_of
+from temporal_smoothing.segmenter import Segmenter, SegmenterSettings
 
 
 class Classifier:
@@ -62,13 +65,35 @@ def test_when_behind_it_takes_the_newest_frame(graph, tmp_path):
     assert len([output for output in classifier.outputs if output.header.stamp.sec > 1]) <= 3
 
 
-def test_scores_too_large_for_dds_go_out_on_a_coarser_grid(graph, tmp_path):
-    classifier = Classifier(graph, echo_model(tmp_path), max_megabytes=0.02)
-    image = picture(0)
-    scores = pixels_of(classifier.answer(message(image, 1.0, "bgr8")))
-    blocks = image[..., ::-1].reshape(32, 2, 48, 2, 3).mean(axis=(1, 3)) / 255
-    np.testing.assert_allclose(scores, blocks, atol=1e-5)
-    assert "96x64 scores as 48x32" in classifier.process.log
+def test_a_large_models_labels_are_the_offline_ones_down_to_a_thin_pole(graph, tmp_path):
+    repeat = onnx.helper.make_node("Concat", ["image"] * 3, ["scores"], axis=1)
+    model = write_model(tmp_path, [repeat], ANY_SIZE)
+    image = np.full((480, 640, 3), (0, 0, 200), np.uint8)
+    image[:, 301] = (0, 150, 0)
+    scores = Segmenter(SegmenterSettings(model, mean=0.5))(image)
+    assert scores.nbytes > 1e7
+    (offline,) = library_labels([(image, scores, 1.0)])
+    assert (offline[:, 301] != offline[:, 300]).all()
+
+    rig = Rig(graph)
+    graph.start("classifier", model=str(model), mean=0.5, decoder=DECODER)
+    camera = graph.publisher(Image, "image")
+
+    def answered():
+        camera.publish(message(image, 1.0, "bgr8"))
+        graph.spin(0.5)
+        return rig.outputs
+
+    assert np.array_equal(pixels_of(graph.wait_for(answered)[0]), offline)
+
+
+def test_a_signal_in_the_middle_of_a_frame_leaves_no_shared_memory(graph, tmp_path):
+    classifier = Classifier(graph, echo_model(tmp_path), min_latency=2.5)
+    classifier.answer(message(picture(0), 1.0, "bgr8"))  # a repeat of it is under way by now
+    files = shared_memory_of(classifier.process.popen.pid)
+    assert max(file.stat().st_size for file in files) > (1e8 if large_image_profile() else 0)
+    assert classifier.process.stop() == 0
+    assert not any(file.exists() for file in files)
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,21 @@ VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
 @pytest.mark.parametrize("variable", VARIABLES)
-def test_our_profile_never_replaces_the_robots(monkeypatch, variable):
-    for each in VARIABLES:
-        monkeypatch.delenv(each, raising=False)
-    [profile] = dds.large_image_profile().values()
-    assert "<type>UDPv4</type>" in Path(profile).read_text()
+def test_our_profiles_never_replace_the_robots(monkeypatch, variable):
     monkeypatch.setenv(variable, "robot.xml")
-    assert dds.large_image_profile() == {}
+    assert dds.large_image_profile() == dds.prompt_repair_profile() == {}
+
+
+def test_the_large_profile_keeps_udp_and_yields_to_chosen_transports_and_to_little_room(
+    monkeypatch,
+):
+    monkeypatch.setattr(dds, "_PROFILE_BYTES", 0)
+    [profile] = dds.large_image_profile({"ROS_LOCALHOST_ONLY": "0"}).values()
+    assert "<type>UDPv4</type>" in Path(profile).read_text()
+    assert dds.large_image_profile({"ROS_LOCALHOST_ONLY": "1"}) == {}
+    assert dds.large_image_profile({"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}) == {}
+    monkeypatch.setattr(dds, "_PROFILE_BYTES", 2**60)
+    assert dds.large_image_profile({}) == {}
 
 
 def test_the_private_environment_keeps_nothing_that_leads_to_the_robot(monkeypatch):
