@@ -60,6 +60,7 @@ def rig(running_rig):
     """A smoother node that tests share, with default parameters and no history."""
     subscriptions = set(running_rig.graph.node.subscriptions)
     running_rig.restore()
+    running_rig.flush()
     yield running_rig
     for subscription in set(running_rig.graph.node.subscriptions) - subscriptions:
         running_rig.graph.node.destroy_subscription(subscription)

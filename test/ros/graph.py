@@ -13,6 +13,7 @@ from rclpy.qos import QoSProfile
 
 DECODER = os.environ.get("TEMPORAL_SMOOTHING_TEST_DECODER", "rosbags")
 PATIENCE = 60  # seconds, for a loaded machine
+_ANSWER = 5  # seconds before a request is repeated
 
 
 class Process:
@@ -75,10 +76,16 @@ class Graph:
         return messages
 
     def call(self, kind, service, request):
+        """Asks again if need be: Fast DDS drops the answer to a client that it discovers late."""
         client = self.node.create_client(kind, service)
         self.wait_for(client.service_is_ready)
-        future = client.call_async(request)
-        self.wait_for(future.done)
+
+        def answered():
+            future, due = client.call_async(request), time.monotonic() + _ANSWER
+            self.wait_for(lambda: future.done() or time.monotonic() > due)
+            return future.done() and future
+
+        future = self.wait_for(answered)
         self.node.destroy_client(client)
         return future.result()
 

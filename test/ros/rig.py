@@ -1,5 +1,6 @@
 """A camera, a classifier and a reader around one running smoother node."""
 
+import time
 from functools import cache
 
 import cv2
@@ -14,6 +15,7 @@ from std_srvs.srv import Trigger
 
 from temporal_smoothing import Smoother
 from temporal_smoothing.messages.pixels import ImageFields, pixels_of
+from temporal_smoothing.messages.stamps import seconds_of
 from temporal_smoothing.ros.images import image_message
 from temporal_smoothing.settings import NodeSettings, Settings
 
@@ -68,7 +70,7 @@ def message(array, stamp, encoding="", **damage):
 
 class Rig:
     def __init__(self, graph, *ros_arguments, environment=None, **parameters):
-        self.graph = graph
+        self.graph, self.name = graph, f"{graph.namespace}/temporal_smoothing"
         self.process = graph.start(
             "smoother", *ros_arguments, environment=environment, decoder=DECODER, **parameters
         )
@@ -126,6 +128,17 @@ class Rig:
     def restore(self):
         assert self.set(**DEFAULTS).successful
         self.reset()
+
+    def flush(self):
+        """Each topic keeps its order, so no earlier message trails a last frame and its labels."""
+        stamp = time.time()
+        self.send(picture(0), scores_of(picture(0), 0), stamp)
+        self.graph.wait_for(
+            lambda: any(
+                output.header == header(stamp) and output.data[0] != 255 for output in self.outputs
+            )
+        )
+        self.reset()
         self.outputs.clear()
 
     def show(self, image, stamp):
@@ -157,12 +170,13 @@ class Rig:
 
     def status(self, condition=lambda status: True):
         """The node's next diagnostic status that meets the condition."""
-        name = f"{self.graph.namespace}/temporal_smoothing"
         self.reports.clear()
+        asked = time.time()  # older reports may still wait in the subscription's queue
 
         def found():
-            statuses = (status for report in self.reports for status in report.status)
-            return next((s for s in statuses if s.name == name and s.values and condition(s)), None)
+            fresh = (each for each in self.reports if seconds_of(each.header.stamp) > asked)
+            ours = (s for report in fresh for s in report.status if s.name == self.name)
+            return next((status for status in ours if status.values and condition(status)), None)
 
         return self.graph.wait_for(found)
 

@@ -1,11 +1,14 @@
 """A recording smoothed offline gives what the node gives, from one parameter file."""
 
+from collections import Counter
+
 import cv2
 import pytest
 import rclpy
 from bags import drive, drive_messages, write_bag
 from rclpy.serialization import deserialize_message
 from ros.graph import DECODER
+from ros.rig import Rig, values
 from sensor_msgs.msg import Image
 
 from temporal_smoothing.cli.main import main
@@ -26,21 +29,19 @@ def test_a_slow_replay_gives_the_offline_labels(graph, tmp_path, publish_on, eve
     files = sorted(tmp_path.glob("out/labels/*.png"))
     offline = [cv2.imread(str(file), cv2.IMREAD_UNCHANGED).tobytes() for file in files]
 
-    graph.start("smoother", "--params-file", str(config))
-    publishers = {f"/{name}": graph.publisher(Image, name) for name in ("image", "probabilities")}
-    live = graph.collect(Image, "smoothed/labels")
-    graph.wait_for(lambda: all(each.get_subscription_count() for each in publishers.values()))
-    graph.spin(0.5)  # the node learns of a match apart from us
-    answered, outputs = "/image" if publish_on == "image" else "/probabilities", 0
+    rig = Rig(graph, "--params-file", str(config)).connect()
+    publishers = {"/image": rig.camera, "/probabilities": rig.classifier}
+    answered, sent = "/image" if publish_on == "image" else "/probabilities", Counter()
     for message in Bag(bag).messages(publishers):
         publishers[message.topic].publish(deserialize_message(message.data, Image))
-        outputs += message.topic == answered
-        graph.wait_for(lambda count=outputs: len(live) == count)
-        # Late scores get no answer, and two topics keep no order between them.
-        graph.spin(0.15 if publish_on == "image" and message.topic != answered else 0)
+        sent[message.topic] += 1
+        rig.labels(sent[answered])
+        if publish_on == "image" and message.topic != answered:
+            # Late scores get no answer, and two topics keep no order between them.
+            rig.status(lambda status: values(status)["scores used"] == sent["/probabilities"])
 
     assert len(set(offline)) >= 8
-    assert [bytes(message.data) for message in live] == offline
+    assert [bytes(message.data) for message in rig.outputs] == offline
 
 
 @pytest.mark.parametrize(

@@ -32,8 +32,9 @@ def test_a_wrong_topic_and_a_wrong_type(graph):
     graph.publisher(CompressedImage, "image")
     graph.publisher(Image, "unet/probabilities")
     rig = Rig(graph)
-    wrong_type, wrong_topic = rig.logged("No images on"), rig.logged("No scores on")
-    assert "carries sensor_msgs/msg/CompressedImage" in wrong_type
+    wrong_type = rig.logged("carries sensor_msgs/msg/CompressedImage")
+    wrong_topic = rig.logged("No scores on")
+    assert "No images on" in wrong_type
     assert "set image_transport to compressed" in wrong_type
     assert "remap probabilities to its topic, such as" in wrong_topic
     assert f"{graph.namespace}/unet/probabilities" in wrong_topic

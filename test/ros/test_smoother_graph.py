@@ -18,6 +18,10 @@ def cpu_seconds(process):
     return (int(fields[11]) + int(fields[12])) / 100
 
 
+def is_idle(status):
+    return values(status)["frames waiting"] == 0
+
+
 def test_the_node_follows_each_cameras_reliability(rig):
     frames = clip(STAMPS)
     for reliability in (ReliabilityPolicy.BEST_EFFORT, ReliabilityPolicy.RELIABLE):
@@ -49,7 +53,7 @@ def test_a_best_effort_cameras_losses_are_reported_with_the_remedy(rig):
 def test_a_flood_is_dropped_and_counted_and_the_newest_frame_gets_through(rig):
     assert rig.set(flow="tvl1", method="paper").successful
     rig.play(clip([0.5]))
-    before = values(rig.status())
+    before = values(rig.status(is_idle))
     image = picture(0, size=(320, 240))
     scores = scores_of(image, 0)
     stamps = (1 + index / 200 for index in itertools.count())
@@ -57,13 +61,15 @@ def test_a_flood_is_dropped_and_counted_and_the_newest_frame_gets_through(rig):
     def overloaded():
         for stamp in itertools.islice(stamps, 3):
             rig.send(image, scores, stamp)
-        return "to stay current" in rig.process.log
+        ours = [s for r in rig.reports for s in r.status if s.name == rig.name]
+        return any(values(each)["overload drops"] > before["overload drops"] for each in ours)
 
     rig.graph.wait_for(overloaded)
+    rig.logged("to stay current")
     last = next(stamps)
     rig.send(image, scores, last)
     rig.graph.wait_for(lambda: rig.outputs[-1].header == header(last))
-    after = values(rig.status(lambda status: values(status)["frames waiting"] == 0))
+    after = values(rig.status(is_idle))
     assert after["overload drops"] > before["overload drops"]
     assert after["frames published"] - before["frames published"] == len(rig.outputs) - 1
     outcomes = sum(after[f"frames {each}"] for each in ("published", "dropped", "refused"))
@@ -79,8 +85,13 @@ def test_two_cameras_in_two_namespaces_are_independent(rig, graph):
     assert same(rig.labels(4), library_labels(ahead))
     assert same(rear.labels(4), library_labels(behind, c=2.0))
 
-    healthy = (rear.play(behind), rear.status())[1]
-    assert (healthy.level, healthy.message) == (DiagnosticStatus.OK, "Smoothing.")
+    def status_at_work():
+        rear.play(behind)
+        status = rear.status()
+        return status.level == DiagnosticStatus.OK and status
+
+    healthy = graph.wait_for(status_at_work)
+    assert healthy.message == "Smoothing."
     assert healthy.hardware_id == f"{graph.namespace}/rear/image_raw"
 
 
@@ -109,7 +120,7 @@ def test_a_fast_clock_is_followed_at_little_cost(graph):
         time.sleep(0.0003)
     # Waking Python for a message takes several times this long.
     assert (cpu_seconds(rig.process) - began) / ticks < 0.0002
-    graph.wait_for(lambda: rig.status() and rig.reports[-1].header.stamp.sec == 102)
+    graph.wait_for(lambda: any(report.header.stamp.sec == 102 for report in rig.reports))
 
 
 def test_a_reader_that_stops_reading_holds_nobody_up(rig, new_graph):

@@ -68,9 +68,10 @@ def test_unstamped_scores_take_the_one_waiting_image(rig):
 def test_zero_stamps_behind_a_skipping_classifier_name_the_setting(rig):
     for index in range(6):
         rig.show(picture(index), 0.0)
-    rig.status()
+    rig.status(lambda status: values(status)["frames waiting"] == 6)
     rig.classify(one_class(0), 0.0)
-    assert "set sync to arrival" in rig.logged("Stamps are zero")
+    status = rig.status(lambda status: "Stamps are zero" in status.message)
+    assert "set sync to arrival" in status.message
     assert rig.outputs == []
 
 
