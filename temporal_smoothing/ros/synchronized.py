@@ -39,12 +39,18 @@ class SynchronizedPairing(Pairing):
         self._matches: list[tuple[_Ticket, ...]] = []
         self._synchronizer.registerCallback(lambda *tickets: self._matches.append(tickets))
 
+    def clear(self) -> None:
+        super().clear()
+        # A full queue drops its earliest stamp, so old ones would shut out a rewound stream.
+        for queue in self._synchronizer.queues:
+            queue.clear()
+
     def _scores_for(self, image: Arrival) -> Arrival | None:
-        self._image_input.signalMessage(_Ticket(image.content.header))
+        _signal(self._image_input, image)
         return self._matched(1, self._scores)
 
     def _image_for(self, scores: Arrival) -> Arrival | None:
-        self._scores_input.signalMessage(_Ticket(scores.content.header))
+        _signal(self._scores_input, scores)
         return self._matched(0, self._images)
 
     def _matched(self, side: int, waiting: Iterable[Arrival]) -> Arrival | None:
@@ -52,3 +58,8 @@ class SynchronizedPairing(Pairing):
             return None
         stamp = seconds_of(self._matches.pop()[side].header.stamp)
         return next((arrival for arrival in waiting if arrival.stamp == stamp), None)
+
+
+def _signal(source: Any, arrival: Arrival) -> None:
+    if arrival.content.header.stamp.sec >= 0:  # rclpy's Time raises on any other
+        source.signalMessage(_Ticket(arrival.content.header))

@@ -91,6 +91,20 @@ def test_message_filters_synchronizers(rig, sync, offset, publish_on):
     assert publish_on == "image" or same(labels, library_labels(frames))
 
 
+@pytest.mark.parametrize("sync", ["exact", "approximate"])
+def test_a_synchronizer_survives_a_negative_stamp_and_forgets_on_reset(rig, sync):
+    pytest.importorskip("message_filters")
+    assert rig.set(sync=sync).successful
+    rig.play(clip([99.0]))
+    for first in (-20, 100, 120):  # in bursts that the subscription's queue holds
+        received = values(rig.status())["frames received"] + 20
+        for stamp in range(first, first + 20):
+            rig.show(picture(0), stamp)
+        rig.status(lambda status, count=received: values(status)["frames received"] == count)
+    rig.flush()
+    assert same(rig.play(clip(STAMPS)), library_labels(clip(STAMPS)))
+
+
 @pytest.mark.parametrize(
     ("package", "change"),
     [
