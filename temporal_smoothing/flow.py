@@ -7,7 +7,7 @@ import numpy as np
 
 from temporal_smoothing import inverse_search
 from temporal_smoothing.frame import Frame
-from temporal_smoothing.kernels.compute import Workers
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.motion import Motion
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from temporal_smoothing.belief import Belief
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.kernels.compute import Workers
 from temporal_smoothing.kernels.distributions import NO_CLASS
 from temporal_smoothing.kernels.resample import read_only, resized
 from temporal_smoothing.kernels.upsample import upsampled_labels
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.motion import Motion
 from temporal_smoothing.reading.probabilities import labels_of
 from temporal_smoothing.scores import Form

@@ -8,8 +8,8 @@ import numpy as np
 from temporal_smoothing.belief import Evidence
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.kernels.compute import Workers
 from temporal_smoothing.kernels.distributions import NO_EVIDENCE
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.limits import check_scores_size
 from temporal_smoothing.reading.kinds import guess_kind
 from temporal_smoothing.reading.label_images import from_labels

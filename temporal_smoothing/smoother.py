@@ -11,12 +11,13 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.adaptive.filter import AdaptiveFilter
-from temporal_smoothing.belief import Belief, Filter
+from temporal_smoothing.belief import Belief, Evidence, Filter
 from temporal_smoothing.classes import load_classes
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.flow import MotionEstimator
-from temporal_smoothing.frame import Frame, checked_image
-from temporal_smoothing.kernels.compute import Workers
+from temporal_smoothing.frame import Frame, Shape, checked_image
+from temporal_smoothing.history import Anchor
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.motion import Motion
 from temporal_smoothing.paper.filter import PaperFilter
 from temporal_smoothing.result import Carry, Result
@@ -42,15 +43,34 @@ class Smoother:
     ) -> Result:
         """Take the next frame. Without scores, the labels are carried forward."""
         image, stamp, self.timings = checked_image(image), _checked_stamp(stamp), {}
-        with self._stage("flow"):
-            frame = Frame.of(image, stamp, keep_image=self.settings.method == "paper")
-            timeline = self._timeline.advanced(frame, self.settings.max_age, self._link)
-        self._timeline = timeline if scores is None else self._fused(timeline, scores, stamp)
+        shape, before = (image.shape[0], image.shape[1]), self._timeline
+
+        def advance() -> Timeline:
+            with self._stage("flow"):
+                frame = Frame.of(image, stamp, keep_image=self.settings.method == "paper")
+                return before.advanced(frame, self.settings.max_age, self._link)
+
+        if scores is None:
+            self._timeline = advance()
+            return self._result()
+        with self._stage("scores"):
+            timeline, reading = self._workers.together(
+                advance, lambda: self._read(scores, shape, before)
+            )
+            if _anchor(timeline) is not _anchor(before):  # the stream broke off, or was taken up
+                reading = self._read(scores, shape, timeline)
+        self.timings["scores"] -= self.timings["flow"]
+        self._timeline = self._fused(timeline, *reading, stamp)
         return self._result()
 
     def correct(self, scores: np.ndarray | Scores, stamp: float) -> None:
         """Fuse scores at the earlier frame that has their stamp. They show from the next update."""
-        self._timeline = self._fused(self._timeline, scores, _checked_stamp(stamp))
+        timeline, stamp = self._timeline, _checked_stamp(stamp)
+        if timeline.history is None:
+            raise InputError("Scores came before any image: call update with their image first.")
+        with self._stage("scores"):
+            reading = self._read(scores, timeline.history.newest.shape, timeline)
+        self._timeline = self._fused(timeline, *reading, stamp)
 
     def reset(self) -> None:
         """Forget all history, and what `score_kind="auto"` decided."""
@@ -98,13 +118,16 @@ class Smoother:
         motion = self.estimate_motion(now, before, self._workers)
         return None if is_cut(now, before, motion) else motion
 
-    def _fused(self, timeline: Timeline, scores: np.ndarray | Scores, stamp: float) -> Timeline:
+    def _read(
+        self, scores: np.ndarray | Scores, shape: Shape, timeline: Timeline
+    ) -> tuple[Evidence, Form]:
+        anchor = _anchor(timeline)
+        earlier = anchor.form if anchor else self._form and self._form.afresh()
+        return self._reader.read(scores, shape, earlier)
+
+    def _fused(self, timeline: Timeline, evidence: Evidence, form: Form, stamp: float) -> Timeline:
         history = timeline.history
-        if history is None:
-            raise InputError("Scores came before any image: call update with their image first.")
-        with self._stage("scores"):
-            earlier = history.anchor.form if history.anchor else self._form and self._form.afresh()
-            evidence, form = self._reader.read(scores, history.newest.shape, earlier)
+        assert history is not None
         index = history.waiting(timeline.time_of(stamp), self.settings.max_age)
         if index is None or evidence.is_void:
             self._form = self._form or form
@@ -131,6 +154,10 @@ class Smoother:
         began = perf_counter()
         yield
         self.timings[name] = perf_counter() - began
+
+
+def _anchor(timeline: Timeline) -> Anchor | None:
+    return timeline.history.anchor if timeline.history else None
 
 
 def _checked_stamp(stamp: Any) -> float:

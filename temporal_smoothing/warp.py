@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.kernels.compute import Workers, inlined, lean_kernel
-from temporal_smoothing.kernels.distributions import make_legal
-from temporal_smoothing.kernels.lane_math import WIDTH, Floats, filled, first, floats_at, larger
-from temporal_smoothing.kernels.lanes import load, store, store_within, where
+from temporal_smoothing.kernels.compute import inlined, lean_kernel
+from temporal_smoothing.kernels.lane_math import WIDTH, Floats, filled, floats_at
+from temporal_smoothing.kernels.lanes import load, scratch, store
 from temporal_smoothing.kernels.resample import lerp, neighbours, read_only, sample_into
+from temporal_smoothing.kernels.tiles import make_legal, padded, read_tile, write_tile
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.motion import Motion
 
 _KEYS_A = np.float32(-0.75)  # the cubic's parameter, as in OpenCV: slightly sharpening
 
-Four = tuple[Any, Any, Any, Any]
+Taps = tuple[tuple[int, ...], tuple[Any, ...]]  # four offsets, and their weights
 
 
 class Warp(NamedTuple):
@@ -111,36 +112,38 @@ def _towards_next(flat: np.ndarray, at: int, classes: int, share: float) -> Floa
 def _warp_cells(
     first_row: int, last_row: int, source: np.ndarray, offsets: np.ndarray, out: np.ndarray
 ) -> None:
-    rows, columns, classes = source.shape
-    flat = source.reshape(-1)
+    (rows, columns, classes), flat = source.shape, source.reshape(-1)
+    stride = padded(classes)
+    cells, tile = scratch(WIDTH * stride), scratch(WIDTH * stride)
     for y in range(first_row, last_row):
-        row = out[y].reshape(-1)
-        for x in range(out.shape[1]):
-            xs, x_weights = _cubic_taps(x + offsets[y, x, 0], columns, classes)
-            ys, y_weights = _cubic_taps(y + offsets[y, x, 1], rows, columns * classes)
-            # Loads spill past a cell, which only at the very end of the array needs a check.
-            safe = ys[3] + xs[3] + classes + WIDTH <= len(flat)
-            sums = kept = filled(0)
-            for k in range(0, classes, WIDTH):
-                sample = filled(0)
-                for i in range(4):
-                    line = filled(0)
-                    for j in range(4):
-                        at = ys[i] + xs[j] + k
-                        line = (
-                            line
-                            + (load(flat, (at,), WIDTH) if safe else floats_at(flat, at))
-                            * x_weights[j]
-                        )
-                    sample = sample + line * y_weights[i]
-                sample = where(first(classes - k), sample, filled(0))
-                sums, kept = sums + sample, kept + larger(sample, filled(0))
-                store_within(row, x * classes + k, sample)
-            make_legal(row, x * classes, classes, sums, kept)
+        for start in range(0, columns, WIDTH):
+            for x in range(start, min(start + WIDTH, columns)):
+                across = _cubic_taps(x + offsets[y, x, 0], columns, classes)
+                down = _cubic_taps(y + offsets[y, x, 1], rows, columns * classes)
+                # Loads spill past a cell, which only at the very end of the array needs a check.
+                safe = down[0][3] + across[0][3] + stride <= len(flat)
+                for k in range(0, classes, WIDTH):
+                    sample = _cubic(flat, k, down, across, safe)
+                    store(cells, ((x - start) * stride + k,), sample)
+            read_tile(cells, 0, stride, tile)
+            make_legal(tile, classes)
+            write_tile(tile, classes, out[y].reshape(-1), start)
 
 
 @inlined
-def _cubic_taps(position: float, cells: int, step: int) -> tuple[Four, Four]:
+def _cubic(flat: np.ndarray, k: int, down: Taps, across: Taps, safe: bool) -> Floats:
+    (ys, y_weights), (xs, x_weights), sample = down, across, filled(0)
+    for i in range(4):
+        line = filled(0)
+        for j in range(4):
+            at = ys[i] + xs[j] + k
+            line = line + (load(flat, (at,), WIDTH) if safe else floats_at(flat, at)) * x_weights[j]
+        sample = sample + line * y_weights[i]
+    return sample
+
+
+@inlined
+def _cubic_taps(position: float, cells: int, step: int) -> Taps:
     """The offsets of the four nearest cells, `step` apart, and their weights."""
     before, after, share = neighbours(position, cells)
     offsets = (

@@ -7,7 +7,7 @@ from pictures import picture
 from temporal_smoothing import inverse_search
 from temporal_smoothing.flow import MotionEstimator
 from temporal_smoothing.frame import Frame
-from temporal_smoothing.kernels.compute import Workers
+from temporal_smoothing.kernels.workers import Workers
 
 each_flow = pytest.mark.parametrize("flow", ["dis", "tvl1"])
 

@@ -4,9 +4,9 @@ import naive_core as naive
 import numpy as np
 import pytest
 
-from temporal_smoothing.kernels.compute import Workers
 from temporal_smoothing.kernels.resample import resized
 from temporal_smoothing.kernels.upsample import upsampled_labels
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.motion import OUT_OF_VIEW, Motion
 from temporal_smoothing.reading.probabilities import from_logits, from_probabilities, labels_of
 from temporal_smoothing.warp import Warp, warped_onto

@@ -9,12 +9,13 @@ from temporal_smoothing.adaptive.gate import CUES, Decision, shipped_gate
 from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, Comparison
 from temporal_smoothing.adaptive.neighbours import Shifts
 from temporal_smoothing.adaptive.opinions import Opinions
+from temporal_smoothing.adaptive.persistence import deadline
 from temporal_smoothing.adaptive.score_cues import fill_score_cues
-from temporal_smoothing.adaptive.streaks import PATIENCE, Streaks, deadline
+from temporal_smoothing.adaptive.streaks import PATIENCE, Streaks
 from temporal_smoothing.belief import Belief, Evidence, Past
 from temporal_smoothing.frame import Frame, Shape
-from temporal_smoothing.kernels.compute import ALONE, Workers
 from temporal_smoothing.kernels.resample import resized
+from temporal_smoothing.kernels.workers import ALONE, Workers
 from temporal_smoothing.motion import Motion
 from temporal_smoothing.settings import Settings
 from temporal_smoothing.warp import Warp, warped_onto

@@ -3,9 +3,9 @@
 import numpy as np
 
 from temporal_smoothing.belief import Belief, Evidence, Past
-from temporal_smoothing.kernels.compute import Workers
 from temporal_smoothing.kernels.distributions import any_unknown
 from temporal_smoothing.kernels.resample import resized
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.reading.probabilities import labels_of
 from temporal_smoothing.warp import Warp
 

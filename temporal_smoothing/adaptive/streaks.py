@@ -24,11 +24,6 @@ class Streaks(NamedTuple):
         return now
 
 
-def deadline(elapsed: float) -> float:
-    """The streak that wins, which is met at the frame nearest to PATIENCE but never the first."""
-    return max(PATIENCE - elapsed / 2 - 1e-4, elapsed / 2)
-
-
 @lean_kernel
 def _extend(
     old_labels: np.ndarray,

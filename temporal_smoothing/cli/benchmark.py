@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
     from temporal_smoothing.evaluation.benchmark_tables import timing_tables
     from temporal_smoothing.evaluation.stopwatch import race
     from temporal_smoothing.evaluation.workload import DEFAULT_WORKLOADS, Footage, Workload
-    from temporal_smoothing.kernels.compute import Workers
+    from temporal_smoothing.kernels.workers import Workers
 
     if min(arguments.frames, arguments.rounds) < 1:
         raise InputError("There is nothing to time: make --frames and --rounds 1 or more.")

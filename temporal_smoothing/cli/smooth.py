@@ -80,7 +80,7 @@ def _check_flags(arguments: argparse.Namespace) -> None:
 
 
 def _one_for_each_input(arguments: argparse.Namespace) -> list[argparse.Namespace]:
-    from temporal_smoothing.kernels.compute import default_threads
+    from temporal_smoothing.kernels.workers import default_threads
 
     out, scores, inputs = arguments.out, arguments.scores, arguments.input
     shared = {**vars(arguments), "all_inputs": inputs}  # so that no output replaces any of them

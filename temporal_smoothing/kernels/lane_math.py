@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from temporal_smoothing.kernels.compute import inlined
-from temporal_smoothing.kernels.lanes import load, load_within, where, widened, zeros
+from temporal_smoothing.kernels.lanes import converted, load, load_within, store, where, zeros
 
 WIDTH = 8
 
@@ -38,6 +39,7 @@ def _fold(combine: Callable[[Any, Any, Any], Any]) -> Any:
 
 total = _fold(lambda builder, a, b: builder.fadd(a, b))
 largest = _fold(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+least = _fold(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 
 
 @_primitive
@@ -55,6 +57,49 @@ def _split_power_of_two(_: Any, exponent: Any) -> Any:
     return types.UniTuple(exponent, 2)(exponent), emit
 
 
+@_primitive
+def _transposed(_: Any, rows: Any) -> Any:
+    """Eight vectors, in three rounds of the shuffles that AVX and NEON have as instructions."""
+    rounds = (  # the lanes that go to the first vector of a pair; those further on go to the second
+        ((0, 8, 1, 9, 4, 12, 5, 13), 2, ((0, 1), (2, 3), (4, 5), (6, 7))),
+        ((0, 1, 8, 9, 4, 5, 12, 13), 2, ((0, 2), (1, 3), (4, 6), (5, 7))),
+        ((0, 1, 2, 3, 8, 9, 10, 11), 4, ((0, 4), (1, 5), (2, 6), (3, 7))),
+    )
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        vectors = cgutils.unpack_tuple(builder, values[0])
+        for lanes, further, pairs in rounds:
+            orders = [_INTEGERS([lane + step for lane in lanes]) for step in (0, further)]
+            vectors = [
+                builder.shuffle_vector(vectors[a], vectors[b], order)
+                for a, b in pairs
+                for order in orders
+            ]
+        return context.make_tuple(builder, rows, vectors[::2] + vectors[1::2])
+
+    return rows(rows), emit
+
+
+@inlined
+def transpose(
+    source: np.ndarray, start: int, stride: int, target: np.ndarray, place: int, step: int
+) -> None:
+    """Eight vectors, `stride` apart in a flat array, to eight that are `step` apart, in order."""
+    columns = _transposed(_four(source, start, stride) + _four(source, start + 4 * stride, stride))
+    for j in range(WIDTH):
+        store(target, (place + j * step,), columns[j])
+
+
+@inlined
+def _four(flat: np.ndarray, start: int, stride: int) -> tuple[Floats, ...]:
+    return (
+        converted(load(flat, (start,), WIDTH), np.float32),
+        converted(load(flat, (start + stride,), WIDTH), np.float32),
+        converted(load(flat, (start + 2 * stride,), WIDTH), np.float32),
+        converted(load(flat, (start + 3 * stride,), WIDTH), np.float32),
+    )
+
+
 @inlined
 def filled(number: float) -> Floats:
     return zeros(np.float32, WIDTH) + number
@@ -64,6 +109,11 @@ def filled(number: float) -> Floats:
 def larger(lanes: Floats, other: Floats) -> Floats:
     """Where `lanes` is NaN, `other`."""
     return where(lanes > other, lanes, other)
+
+
+@inlined
+def smaller(lanes: Floats, other: Floats) -> Floats:
+    return where(other > lanes, lanes, other)
 
 
 @inlined
@@ -83,4 +133,4 @@ def first(count: int) -> Any:
 @inlined
 def floats_at(row: np.ndarray, start: int) -> Floats:
     """From a 1-D float32 or uint8 array, with zeros past its end."""
-    return widened(load_within(row, start, WIDTH), np.float32)
+    return converted(load_within(row, start, WIDTH), np.float32)

@@ -3,7 +3,7 @@
 The compiler vectorises only innermost loops, which leaves every running sum in memory.
 These are LLVM's generic vectors, so one source becomes AVX, NEON or scalar code.
 
-Lanes support `+ - * ^ | > ==`, with each other and with a number on the right. Unlike numba's
+Lanes support `+ - * / ^ | > ==`, with each other and with a number on the right. Unlike numba's
 scalars they never widen: bytes stay bytes. Integers are unsigned.
 """
 
@@ -20,6 +20,7 @@ _ARITHMETIC = {
     operator.add: ("fadd", "add"),
     operator.sub: ("fsub", "sub"),
     operator.mul: ("fmul", "mul"),
+    operator.truediv: ("fdiv", None),
     operator.xor: (None, "xor"),
     operator.or_: (None, "or_"),
 }
@@ -73,11 +74,17 @@ def load_within(_: Any, row: Any, start: Any, count: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         first, left, fits = _rest_of_row(context, builder, row, values, lanes)
-        spare = cgutils.alloca_once(builder, context.get_value_type(lanes))
-        with cgutils.if_unlikely(builder, builder.not_(fits)):
-            builder.store(context.get_constant_null(lanes), spare)
-            cgutils.raw_memcpy(builder, spare, first, left, row.dtype.bitwidth // 8)
-        return builder.load(builder.select(fits, first, spare), align=1)
+        vector = cgutils.alloca_once(builder, context.get_value_type(lanes))
+        with builder.if_else(fits, likely=True) as (whole, partly):
+            with whole:
+                builder.store(builder.load(builder.bitcast(first, vector.type), align=1), vector)
+            with partly:  # lane by lane: a call of memcpy would cost every caller its registers
+                builder.store(context.get_constant_null(lanes), vector)
+                with cgutils.for_range(builder, left) as lane:
+                    number = builder.load(builder.gep(first, [lane.index]))
+                    grown = builder.insert_element(builder.load(vector), number, lane.index)
+                    builder.store(grown, vector)
+        return builder.load(vector)
 
     return lanes(row, types.intp, count), emit
 
@@ -88,12 +95,32 @@ def store_within(_: Any, row: Any, start: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         first, left, fits = _rest_of_row(context, builder, row, values, lanes)
-        spare = cgutils.alloca_once(builder, context.get_value_type(lanes))
-        builder.store(values[2], builder.select(fits, first, spare), align=1)
-        with cgutils.if_unlikely(builder, builder.not_(fits)):
-            cgutils.raw_memcpy(builder, first, spare, left, row.dtype.bitwidth // 8)
+        with builder.if_else(fits, likely=True) as (whole, partly):
+            with whole:
+                builder.store(values[2], builder.bitcast(first, values[2].type.as_pointer()), 1)
+            with partly, cgutils.for_range(builder, left) as lane:
+                number = builder.extract_element(values[2], lane.index)
+                builder.store(number, builder.gep(first, [lane.index]))
 
     return (types.none(row, types.intp, lanes), emit) if row.dtype == lanes.dtype else None
+
+
+@_primitive
+def scratch(_: Any, length: Any) -> Any:
+    """A flat float32 array of zeros on the stack, for a lean kernel to make once, outside loops."""
+    kind = types.Array(types.float32, 1, "C")
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        array, size = context.make_array(kind)(context, builder), values[0].type(4)
+        data = builder.alloca(ir.FloatType(), values[0])
+        data.align = 32
+        cgutils.memset(builder, data, builder.mul(values[0], size), 0)
+        context.populate_array(
+            array, data=data, shape=values, strides=[size], itemsize=size, meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(types.intp), emit
 
 
 @_primitive
@@ -109,19 +136,21 @@ def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
 
 @_primitive
-def widened(_: Any, integers: Any, dtype: Any) -> Any:
-    lanes = Lanes(dtype.instance_type, integers.count)
+def converted(_: Any, numbers: Any, dtype: Any) -> Any:
+    """Integers to wider ones or to floats, or floats to integers that can hold them."""
+    lanes = Lanes(dtype.instance_type, numbers.count)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         convert = builder.uitofp if isinstance(lanes.dtype, types.Float) else builder.zext
+        convert = builder.fptoui if isinstance(numbers.dtype, types.Float) else convert
         return convert(values[0], context.get_value_type(lanes))
 
-    return lanes(integers, dtype), emit
+    return lanes(numbers, dtype), emit
 
 
 @_primitive
 def even_and_odd(_: Any, bytes_: Any) -> Any:
-    """Alternate bytes as two halves of 16-bit lanes: cheaper than `widened`, which shuffles."""
+    """Alternate bytes as two halves of 16-bit lanes: cheaper than `converted`, which shuffles."""
     half = Lanes(types.uint16, bytes_.count // 2)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -193,7 +222,7 @@ def _rest_of_row(context: Any, builder: Any, kind: Any, values: Any, lanes: Lane
     )
     left = builder.sub(row.nitems, values[1])
     fits = builder.icmp_signed(">=", left, left.type(lanes.count))
-    return builder.bitcast(first, context.get_value_type(lanes).as_pointer()), left, fits
+    return first, left, fits
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:

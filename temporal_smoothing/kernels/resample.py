@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.kernels.compute import Workers, inlined, lean_kernel
+from temporal_smoothing.kernels.compute import inlined, lean_kernel
 from temporal_smoothing.kernels.lane_math import WIDTH, Floats, Real, floats_at
 from temporal_smoothing.kernels.lanes import store_within
+from temporal_smoothing.kernels.workers import Workers
 
 Between = tuple[int, int, Real]  # the cells either side of a position, and the second one's share
 

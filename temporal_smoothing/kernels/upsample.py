@@ -7,11 +7,12 @@ a boundary are interpolated, and only for the classes that could win there.
 import numpy as np
 
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.kernels.compute import Workers, inlined, kernel
+from temporal_smoothing.kernels.compute import inlined, kernel
 from temporal_smoothing.kernels.distributions import NO_CLASS
 from temporal_smoothing.kernels.lane_math import WIDTH, filled, floats_at
 from temporal_smoothing.kernels.lanes import store_within, where
 from temporal_smoothing.kernels.resample import centre_on, lerp, read_only
+from temporal_smoothing.kernels.workers import Workers
 
 
 def upsampled_labels(

@@ -11,7 +11,7 @@ import numpy as np
 from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, Comparison
 from temporal_smoothing.flow import MotionEstimator
 from temporal_smoothing.frame import Frame
-from temporal_smoothing.kernels.compute import Workers
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.segmenter import Segmenter
 from temporal_smoothing.segmenter_settings import SegmenterSettings
 from temporal_smoothing.synthetic import CLASSES, Drive

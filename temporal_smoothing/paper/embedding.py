@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from temporal_smoothing.kernels.compute import kernel
-from temporal_smoothing.kernels.lanes import load, store, widened, zeros
+from temporal_smoothing.kernels.lanes import converted, load, store, zeros
 from temporal_smoothing.paper.features import (
     FEATURES,
     PATTERN,
@@ -103,7 +103,9 @@ def _project(axes: np.ndarray, bits: np.ndarray, coordinates: np.ndarray) -> Non
         for feature in range(RESPONSES):
             store(features, (feature, 0), load(coordinates, (feature, x), BLOCK))
         for bit in range(FEATURES - RESPONSES):
-            store(features, (RESPONSES + bit, 0), widened(load(bits, (bit, x), BLOCK), np.float32))
+            store(
+                features, (RESPONSES + bit, 0), converted(load(bits, (bit, x), BLOCK), np.float32)
+            )
         for axis in range(0, len(axes), 2):  # two sums share each load
             first = second = zeros(np.float32, BLOCK)
             for feature in range(FEATURES):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from temporal_smoothing.kernels.compute import kernel
-from temporal_smoothing.kernels.lanes import load, store, where, widened, zeros
+from temporal_smoothing.kernels.lanes import converted, load, store, where, zeros
 from temporal_smoothing.paper.rows import BLOCK, MARGIN
 from temporal_smoothing.paper.scale_space import WIDEST, ScaleSpace
 
@@ -48,7 +48,7 @@ def write_responses(space: ScaleSpace, y: int, gains: np.ndarray, out: np.ndarra
     for channel in range(3):
         gain = gains[channel] / 255
         for x in blocks:
-            colour = widened(load(colours, (channel, y, x), BLOCK), np.float32)
+            colour = converted(load(colours, (channel, y, x), BLOCK), np.float32)
             store(out, (channel, x), colour * gain)
     for plane in range(WIDEST):
         feature = _GAUSSIANS + plane

@@ -7,7 +7,7 @@ import numpy as np
 
 from temporal_smoothing.frame import Shape
 from temporal_smoothing.kernels.compute import inlined, kernel
-from temporal_smoothing.kernels.lanes import load, store, widened, zeros
+from temporal_smoothing.kernels.lanes import converted, load, store, zeros
 from temporal_smoothing.kernels.resample import read_only
 from temporal_smoothing.paper.rows import BLOCK, MARGIN, mirrored, padded_width
 
@@ -73,7 +73,7 @@ def _blur_all(space: ScaleSpace) -> None:
     for channel in (2, 1, 0):  # L comes last, and alone reaches the widest level
         for y in range(sharp.shape[0]):
             for x in range(0, sharp.shape[1], 16):
-                values = widened(load(space.lab, (channel, y, x), 16), np.float32)
+                values = converted(load(space.lab, (channel, y, x), 16), np.float32)
                 store(sharp, (y, x), (values - _LAB_ZERO[channel]) * _LAB_GAIN[channel])
         for level in range(3 if channel else 4):
             source = planes[3 * level - 3 + channel] if level else sharp

@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.belief import Past
-from temporal_smoothing.kernels.compute import Workers, inlined, kernel
+from temporal_smoothing.kernels.compute import inlined, kernel
 from temporal_smoothing.kernels.lanes import as_integer, load, load_within, set_bits, store, zeros
 from temporal_smoothing.kernels.resample import read_only
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.paper.rows import CLASS_LANES, MARGIN, REACH, SIDE, padded_width
 
 # A shift is (y, x) in the halves of 32 bits, each counted from -_STILL.

@@ -6,13 +6,13 @@ import numpy as np
 
 from temporal_smoothing.kernels.compute import inlined, kernel
 from temporal_smoothing.kernels.lanes import (
+    converted,
     even_and_odd,
     interleaved,
     load,
     set_bits,
     store,
     where,
-    widened,
     zeros,
 )
 from temporal_smoothing.paper.embedding import Embedding
@@ -56,7 +56,7 @@ def weigh(
                     even, odd = even_and_odd(set_bits(load(bits, (SIDE, byte, x), BLOCK) ^ theirs))
                     even_price = even_price + even * prices[byte]
                     odd_price = odd_price + odd * prices[byte]
-                price = widened(interleaved(even_price, odd_price), np.float32) * price_unit
+                price = converted(interleaved(even_price, odd_price), np.float32) * price_unit
                 store(weights, (block, down * DOWN + across * ACROSS), price)
 
             for half in (0, _HALF_BLOCK):

@@ -1,26 +1,41 @@
 """Evidence from rows x columns x classes of probabilities or logits."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from temporal_smoothing.belief import Evidence
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.kernels.compute import Workers, inlined, lean_kernel
-from temporal_smoothing.kernels.distributions import NO_EVIDENCE, classes_at, likeliest
+from temporal_smoothing.kernels.compute import inlined, lean_kernel
+from temporal_smoothing.kernels.distributions import NO_EVIDENCE
 from temporal_smoothing.kernels.lane_math import (
     WIDTH,
+    Floats,
     Real,
     exp,
     filled,
     first,
-    floats_at,
     larger,
     largest,
+    least,
+    smaller,
     total,
 )
-from temporal_smoothing.kernels.lanes import store_within, where
+from temporal_smoothing.kernels.lanes import scratch, where
 from temporal_smoothing.kernels.resample import read_only
+from temporal_smoothing.kernels.tiles import (
+    Tile,
+    label_tile,
+    padded,
+    plane,
+    read_tile,
+    scale_tile,
+    set_plane,
+    write_tile,
+)
+from temporal_smoothing.kernels.workers import Workers, bands_for
 
 SUM_TOLERANCE = 0.02  # above float16's rounding
 RINGING = 0.25  # how far bicubic resizing takes probabilities out of 0..1
@@ -37,9 +52,10 @@ def from_logits(values: np.ndarray, workers: Workers) -> Evidence:
     logits = _float32(values)
     if logits.shape[2] == 1:  # a sigmoid is the softmax against 0
         logits = np.dstack([np.zeros_like(logits), logits])
-    probabilities = np.empty(logits.shape, np.float32)
-    workers.in_bands(_softmax_rows, len(logits), read_only(logits), probabilities)
-    return from_probabilities(probabilities, workers)
+    probabilities, labels = np.empty(logits.shape, np.float32), _no_labels(logits)
+    if not np.isfinite(_in_bands(workers, _softmax_rows, logits, probabilities, labels)).all():
+        return _repaired(probabilities, workers)
+    return Evidence(probabilities, labels, 1 / logits.shape[2])
 
 
 def from_probabilities(values: np.ndarray, workers: Workers) -> Evidence:
@@ -49,10 +65,10 @@ def from_probabilities(values: np.ndarray, workers: Workers) -> Evidence:
     if values.shape[2] == 1:
         values = np.dstack([whole - values, values])
     values, even, slack = read_only(values), 1 / values.shape[2], rounding_slack(values)
+    labels = _no_labels(values)
 
     if whole == 1:
-        labels = np.empty(values.shape[:2], np.uint16)
-        lowest, error = np.transpose(workers.in_bands(_survey_rows, len(values), values, labels))
+        lowest, error = np.transpose(_in_bands(workers, _survey_rows, values, labels))
         if lowest.min() < 0 or not np.isfinite(error).all():
             return _repaired(values, workers)
         if error.max() < _EXACT:  # as most streams are, which saves a copy
@@ -60,11 +76,8 @@ def from_probabilities(values: np.ndarray, workers: Workers) -> Evidence:
         if values.max() > 1 + RINGING:
             raise _out_of_range(values.max())
 
-    probabilities, labels = (
-        np.empty(values.shape, np.float32),
-        np.empty(values.shape[:2], np.uint16),
-    )
-    rescale = partial(workers.in_bands, _rescale_rows, len(values), values, probabilities, labels)
+    probabilities = np.empty(values.shape, np.float32)
+    rescale = partial(_in_bands, workers, _rescale_rows, values, probabilities, labels)
     if min(rescale(np.float32(_EXACT))) > (1 - slack) * whole:
         return Evidence(probabilities, labels, even)
     rescale(np.float32(whole))
@@ -72,9 +85,17 @@ def from_probabilities(values: np.ndarray, workers: Workers) -> Evidence:
 
 
 def labels_of(probabilities: np.ndarray, workers: Workers) -> np.ndarray:
-    labels = np.empty(probabilities.shape[:2], np.uint16)
-    workers.in_bands(_label_rows, len(labels), read_only(probabilities), labels)
+    labels = _no_labels(probabilities)
+    _in_bands(workers, _survey_rows, probabilities, labels)
     return labels
+
+
+def _no_labels(values: np.ndarray) -> np.ndarray:
+    return np.empty(values.shape[:2], np.uint16)
+
+
+def _in_bands(workers: Workers, job: Callable[..., Any], values: np.ndarray, *rest: Any) -> Any:
+    return workers.in_bands(job, len(values), read_only(values), *rest, each=bands_for(values))
 
 
 def _repaired(values: np.ndarray, workers: Workers) -> Evidence:
@@ -104,35 +125,25 @@ def _float32(values: np.ndarray) -> np.ndarray:
 
 
 @lean_kernel
-def _label_rows(top: int, bottom: int, probabilities: np.ndarray, labels: np.ndarray) -> None:
-    classes, label = probabilities.shape[2], 0
-    for y in range(top, bottom):
-        row = probabilities[y].reshape(-1)
-        for x in range(labels.shape[1]):
-            label = labels[y, x] = likeliest(row, x * classes, classes, label)
-
-
-@lean_kernel
 def _survey_rows(
     top: int, bottom: int, values: np.ndarray, labels: np.ndarray
 ) -> tuple[Real, Real]:
     """Fill `labels`. Return the lowest value under 0, and the largest error in a sum.
 
-    Eight pixels are summed at once, which takes no shuffling. NaN or infinity shows in that error.
+    NaN or infinity shows in that error.
     """
-    classes = values.shape[2]
-    deepest, error, everything = filled(0), np.float32(0), np.float32(0)
+    _, columns, classes = values.shape
+    tile, flat = scratch(WIDTH * padded(classes)), values.reshape(-1)
+    lowest = errors = everything = filled(0)
     for y in range(top, bottom):
-        row = values[y].reshape(-1)
-        for start in range(0, len(row), WIDTH * classes):
-            sums, end = filled(0), min(start + WIDTH * classes, len(row))
-            for at in range(start, end, WIDTH):
-                some = floats_at(row, at)
-                sums, deepest = sums + some, larger(some * -1, deepest)
-            gap = abs(total(sums) - np.float32(end - start) / np.float32(classes))
-            error, everything = max(error, gap), everything + gap
-        _label_rows(y, y + 1, values, labels)
-    return -largest(deepest), error if np.isfinite(everything) else everything
+        for x in range(0, columns, WIDTH):
+            read_tile(flat, y * columns + x, classes, tile)
+            sums = label_tile(tile, classes, labels[y], x)[1]
+            gaps = where(first(columns - x), sums - 1, filled(0))
+            errors, everything = larger(larger(gaps, gaps * -1), errors), everything + gaps
+            for k in range(classes):
+                lowest = smaller(plane(tile, k), lowest)
+    return least(lowest), largest(errors) if np.isfinite(total(everything)) else np.float32(np.nan)
 
 
 @lean_kernel
@@ -140,42 +151,44 @@ def _rescale_rows(
     top: int, bottom: int, values: np.ndarray, out: np.ndarray, labels: np.ndarray, whole: Real
 ) -> Real:
     """Divide each pixel by its sum, or by `whole` if that is more. Return the least sum."""
-    classes, least = values.shape[2], np.float32(np.inf)
+    _, columns, classes = values.shape
+    tile, flat, lowest = scratch(WIDTH * padded(classes)), values.reshape(-1), filled(np.inf)
     for y in range(top, bottom):
-        row, scaled = values[y].reshape(-1), out[y].reshape(-1)
-        for start in range(0, len(row), classes):
-            mass = _mass(row, start, classes)
-            least, factor = min(least, mass), np.float32(1) / max(mass, whole)
-            for at in range(start, start + classes, WIDTH):
-                store_within(scaled, at, floats_at(row, at) * factor)
-        _label_rows(y, y + 1, out, labels)
-    return least
-
-
-@inlined
-def _mass(row: np.ndarray, start: int, classes: int) -> Real:
-    whole_lanes = (classes - 1) // WIDTH * WIDTH
-    sums = classes_at(row, start, whole_lanes, classes)
-    for k in range(0, whole_lanes, WIDTH):
-        sums = sums + floats_at(row, start + k)
-    return total(sums)
+        for x in range(0, columns, WIDTH):
+            read_tile(flat, y * columns + x, classes, tile)
+            sums = filled(0)
+            for k in range(classes):
+                sums = sums + plane(tile, k)
+            lowest = smaller(where(first(columns - x), sums, lowest), lowest)
+            _store_divided(tile, larger(sums, filled(whole)), out[y], labels[y], x)
+    return least(lowest)
 
 
 @lean_kernel
-def _softmax_rows(top: int, bottom: int, logits: np.ndarray, out: np.ndarray) -> None:
-    """A pixel with NaN or plus infinity, or with only minus infinity, comes out as NaN."""
-    classes = logits.shape[2]
+def _softmax_rows(
+    top: int, bottom: int, logits: np.ndarray, out: np.ndarray, labels: np.ndarray
+) -> Real:
+    """NaN, plus infinity or only minus infinity makes a pixel NaN, and the result too."""
+    _, columns, classes = logits.shape
+    tile, flat, everything = scratch(WIDTH * padded(classes)), logits.reshape(-1), filled(0)
     for y in range(top, bottom):
-        row, probabilities = logits[y].reshape(-1), out[y].reshape(-1)
-        for start in range(0, len(row), classes):
-            peaks = absent = filled(-np.inf)
-            for k in range(0, classes, WIDTH):
-                peaks = larger(where(first(classes - k), floats_at(row, start + k), absent), peaks)
-            peak, sums = largest(peaks), filled(0)
-            for k in range(0, classes, WIDTH):
-                power = where(first(classes - k), exp(floats_at(row, start + k) - peak), filled(0))
-                store_within(probabilities, start + k, power)
-                sums = sums + power
-            scale = np.float32(1) / total(sums)
-            for k in range(0, classes, WIDTH):
-                store_within(probabilities, start + k, floats_at(probabilities, start + k) * scale)
+        for x in range(0, columns, WIDTH):
+            read_tile(flat, y * columns + x, classes, tile)
+            peaks, sums = filled(-np.inf), filled(0)
+            for k in range(classes):
+                peaks = larger(plane(tile, k), peaks)
+            for k in range(classes):
+                powers = exp(plane(tile, k) - peaks)
+                set_plane(tile, k, powers)
+                sums = sums + powers
+            everything = everything + sums
+            _store_divided(tile, sums, out[y], labels[y], x)
+    return total(everything)
+
+
+@inlined
+def _store_divided(tile: Tile, sums: Floats, row: np.ndarray, labels: np.ndarray, x: int) -> None:
+    classes = row.shape[1]
+    scale_tile(tile, classes, filled(1) / sums)
+    label_tile(tile, classes, labels, x)
+    write_tile(tile, classes, row.reshape(-1), x)

@@ -16,7 +16,7 @@ import numpy as np
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.flow import MotionEstimator
 from temporal_smoothing.frame import Frame
-from temporal_smoothing.kernels.compute import Workers
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.motion import Motion
 from temporal_smoothing.robustness.flow.variational import bbpw, clg, hs
 from temporal_smoothing.robustness.names import UNSMOOTHED

@@ -10,7 +10,7 @@ from temporal_smoothing.adaptive.neighbours import COLOUR_SCALE, LEAST_SHIFT, Sh
 from temporal_smoothing.adaptive.opinions import SURE, Opinions
 from temporal_smoothing.adaptive.score_cues import SCORE_CUES, fill_score_cues
 from temporal_smoothing.adaptive.streaks import Streaks
-from temporal_smoothing.kernels.compute import Workers
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.warp import Warp
 
 WORKERS = Workers(3)

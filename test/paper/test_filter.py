@@ -7,8 +7,8 @@ from pictures import panning, picture
 from temporal_smoothing import InputError, Smoother
 from temporal_smoothing.belief import Belief, Evidence, Past
 from temporal_smoothing.frame import Frame
-from temporal_smoothing.kernels.compute import Workers
 from temporal_smoothing.kernels.distributions import NO_EVIDENCE
+from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.motion import Motion
 from temporal_smoothing.paper.features import feature_rows
 from temporal_smoothing.paper.filter import PaperFilter
