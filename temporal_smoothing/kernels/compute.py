@@ -4,7 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, types
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -12,6 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FAST_MATH = {"arcp", "contract", "nsz", "reassoc"}
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
 _LEAN: dict[str, Any] = {"_nrt": False}
+_primitive: Any = intrinsic  # called without its first argument, which types cannot say
 
 
 def kernel(function: Function, **options: Any) -> Function:
@@ -27,7 +29,18 @@ def lean_kernel(function: Function) -> Function:
 
     numba counts them atomically at each slice and inlined call, which can triple a pixel's cost.
     """
-    return kernel(function, **_LEAN)
+    return kernel(function, forceinline=False, **_LEAN)
+
+
+@_primitive
+def rarely_called(_: Any) -> Any:
+    """Keeps the kernel that calls this out of its callers, whose loops it would slow."""
+
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        builder.function.attributes.add("noinline")
+        builder.function.attributes.add("cold")
+
+    return types.none(), emit
 
 
 def inlined(function: Function) -> Function:

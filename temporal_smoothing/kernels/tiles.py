@@ -5,7 +5,7 @@ Sums and comparisons over the classes then serve eight pixels at once, for any n
 
 import numpy as np
 
-from temporal_smoothing.kernels.compute import inlined, lean_kernel
+from temporal_smoothing.kernels.compute import inlined, lean_kernel, rarely_called
 from temporal_smoothing.kernels.distributions import NO_CLASS
 from temporal_smoothing.kernels.lane_math import WIDTH, Floats, filled, larger, transpose
 from temporal_smoothing.kernels.lanes import converted, load, store, store_within, where
@@ -87,6 +87,7 @@ def _transpose_within(
 def _transpose_at_end(
     source: np.ndarray, start: int, stride: int, target: np.ndarray, place: int, step: int
 ) -> None:
+    rarely_called()
     for j in range(WIDTH):
         for i in range(min(WIDTH, len(target) - place - j * step)):
             at = start + i * stride + j
