@@ -54,13 +54,13 @@ class Smoother:
             self._timeline = advance()
             return self._result()
         with self._stage("scores"):
-            timeline, reading = self._workers.together(
+            timeline, (evidence, form) = self._workers.together(
                 advance, lambda: self._read(scores, shape, before)
             )
             if _anchor(timeline) is not _anchor(before):  # the stream broke off, or was taken up
-                reading = self._read(scores, shape, timeline)
+                evidence, form = self._read(scores, shape, timeline)
         self.timings["scores"] -= self.timings["flow"]
-        self._timeline = self._fused(timeline, *reading, stamp)
+        self._timeline = self._fused(timeline, evidence, form, stamp)
         return self._result()
 
     def correct(self, scores: np.ndarray | Scores, stamp: float) -> None:
@@ -69,8 +69,8 @@ class Smoother:
         if timeline.history is None:
             raise InputError("Scores came before any image: call update with their image first.")
         with self._stage("scores"):
-            reading = self._read(scores, timeline.history.newest.shape, timeline)
-        self._timeline = self._fused(timeline, *reading, stamp)
+            evidence, form = self._read(scores, timeline.history.newest.shape, timeline)
+        self._timeline = self._fused(timeline, evidence, form, stamp)
 
     def reset(self) -> None:
         """Forget all history, and what `score_kind="auto"` decided."""

@@ -122,7 +122,7 @@ def _is_plain(keep: np.ndarray, shifted: np.ndarray, near: tuple[int, int]) -> b
     middle, unevenness = keep[np.uint64((near[0] + near[1]) >> 1)], np.float32(0)
     for cell in range(np.uint64(near[0]), np.uint64(near[1])):
         unevenness = max(abs(keep[cell] - middle) + shifted[cell], unevenness)
-    return unevenness < _EVEN
+    return bool(unevenness < _EVEN)
 
 
 @inlined
