@@ -19,14 +19,15 @@ class Evidence:
     probabilities: np.ndarray
     labels: np.ndarray  # uint16, rows x columns: a channel, NO_CLASS or NO_EVIDENCE
     blank: float  # each class's probability where nothing is known
+    has_gaps: bool = False  # whether any label is NO_EVIDENCE
 
     @property
     def known(self) -> np.ndarray:
-        return self.labels != NO_EVIDENCE
+        return np.asarray(self.labels) != NO_EVIDENCE
 
     @property
     def is_void(self) -> bool:
-        return bool(self.labels[0, 0] == NO_EVIDENCE and not self.known.any())
+        return self.has_gaps and not self.known.any()
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Belief:
     def of(cls, evidence: Evidence, memory: Any = None) -> "Belief":
         """From the evidence alone."""
         trust = evidence.known.astype(np.float32)
-        return cls(evidence.probabilities.copy(), trust, evidence.labels, memory)
+        return cls(np.array(evidence.probabilities), trust, evidence.labels, memory)
 
     def widened(self, classes: int) -> "Belief":
         """With zeros for the classes that a stream of labels has only now begun to show."""

@@ -35,7 +35,7 @@ def _tvl1(
 ) -> np.ndarray:
     """TV-L1 on one level, started from DIS: its own pyramid loses motions over about 10 pixels."""
     # OpenCV takes float images to be in 0..1.
-    pictures = [inverse_search.picture(levels, 1) / 255 for levels in (source, target)]
+    pictures = [levels.picture(1) / 255 for levels in (source, target)]
     rows, columns = pictures[0].shape
     start = _dis(source, target, finest)
     start = cv2.resize(start, (columns, rows)) * np.float32(columns / start.shape[1])

@@ -14,7 +14,7 @@ from temporal_smoothing.limits import check_size
 
 Shape = tuple[int, int]  # rows, columns
 
-_MOST_SMALL_PIXELS = 240 * 180
+_SMALL_PIXELS = 160 * 120, 240 * 180  # between these, half the image's size
 _SHORTEST_SMALL_SIDE = 16
 _CONTRAST = 50  # grey levels
 _LEAST_CONTRAST = 2  # below this a picture is flat, and its noise is not amplified further
@@ -49,7 +49,7 @@ class Frame:
         """Of `small` in grey, at one mean and contrast, so that exposure does not move the flow."""
         (mean, deviation), grey = self.exposure, self._grey
         gain = _CONTRAST / max(deviation, _LEAST_CONTRAST)
-        return inverse_search.pyramid(
+        return inverse_search.Pyramid.of(
             cv2.addWeighted(grey, gain, grey, 0, -gain * mean, dtype=cv2.CV_32F)
         )
 
@@ -84,7 +84,8 @@ def halved(image: np.ndarray) -> np.ndarray:
 
 def _shrunk(image: np.ndarray) -> np.ndarray:
     """Small enough to be quick, and a whole number of the flow's cells."""
-    scale, cell = min(sqrt(_MOST_SMALL_PIXELS / image[..., 0].size), 1), inverse_search.STRIDE
+    pixels, (least, most) = image.shape[0] * image.shape[1], _SMALL_PIXELS
+    scale, cell = min(sqrt(min(max(pixels / 4, least), most) / pixels), 1), inverse_search.STRIDE
     size = [
         max(round(side * scale / cell) * cell, _SHORTEST_SMALL_SIDE) for side in image.shape[1::-1]
     ]

@@ -5,7 +5,9 @@ stays on the patches' grid, one vector for 4x4 pixels: scores are no finer, and 
 OpenCV's version spends on spreading it to every pixel are most of its time.
 """
 
+from itertools import accumulate
 from math import ceil
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +15,8 @@ import numpy as np
 from temporal_smoothing.kernels.compute import inlined, lean_kernel
 from temporal_smoothing.kernels.lane_math import WIDTH, Floats, Real, filled, total
 from temporal_smoothing.kernels.lanes import load
+from temporal_smoothing.kernels.memory import viewed
+from temporal_smoothing.kernels.resample import flow_at, neighbours
 
 STRIDE = 4
 
@@ -25,38 +29,66 @@ _STEPS = 3
 _DAMPING = np.float32(5)
 _DAMPING_BY_COST = np.float32(0.001)
 
-Pyramid = list[np.ndarray]  # finest first, each level float32 with a border
 Fit = tuple[float, float, float, float]  # cost, summed residual, its x and y moments
 
 
-def pyramid(grey: np.ndarray) -> Pyramid:
-    """From a float32 image whose sides are multiples of STRIDE."""
-    levels = [grey]
-    while min(levels[-1].shape) >= _SMALLEST_SIDE:
-        levels.append(cv2.pyrDown(levels[-1]))
-    return [
-        cv2.copyMakeBorder(level, _BORDER, _BORDER, _BORDER, _BORDER, cv2.BORDER_REPLICATE)
-        for level in levels
-    ]
+class Pyramid(NamedTuple):
+    """Finest first. The levels share one array, so that a whole search runs without the GIL."""
 
+    pixels: np.ndarray  # flat float32
+    layout: np.ndarray  # for each level: where it starts, and its rows and columns with a border
 
-def picture(levels: Pyramid, level: int) -> np.ndarray:
-    """One level without its border, or the coarsest if there are fewer."""
-    return levels[min(level, len(levels) - 1)][_BORDER:-_BORDER, _BORDER:-_BORDER]
+    @classmethod
+    def of(cls, grey: np.ndarray) -> "Pyramid":
+        """From a float32 image whose sides are multiples of STRIDE."""
+        levels = [grey]
+        while min(levels[-1].shape) >= _SMALLEST_SIDE:
+            levels.append(cv2.pyrDown(levels[-1]))
+        border = _BORDER, _BORDER, _BORDER, _BORDER, cv2.BORDER_REPLICATE
+        levels = [cv2.copyMakeBorder(level, *border) for level in levels]
+        starts = accumulate((level.size for level in levels), initial=0)
+        layout = [(start, *level.shape) for start, level in zip(starts, levels, strict=False)]
+        return cls(np.concatenate(levels, axis=None), np.array(layout))
+
+    def picture(self, level: int) -> np.ndarray:
+        """One level without its border, or the coarsest if there are fewer."""
+        start, rows, columns = self.layout[min(level, len(self.layout) - 1)]
+        bordered = self.pixels[start : start + rows * columns].reshape(rows, columns)
+        return bordered[_BORDER:-_BORDER, _BORDER:-_BORDER]
 
 
 def search(source: Pyramid, target: Pyramid, finest: int = 0) -> np.ndarray:
     """Each patch's offset into `target`, in pixels of level 0. It stops at level `finest`."""
-    flow: np.ndarray = np.zeros((1, 1, 2), np.float32)
-    for level in reversed(range(len(source))):
-        rows, columns = (ceil(side / STRIDE) for side in picture(source, level).shape)
-        if level < len(source) - 1:
-            flow = 2 * cv2.resize(flow, None, fx=2, fy=2)[:rows, :columns]
-        else:
-            flow = np.zeros((rows, columns, 2), np.float32)
-        if level >= min(finest, len(source) - 1):
-            _align_patches(source[level], target[level], flow, 1 if level % 2 else -1)
-    return flow
+    rows, columns = source.picture(0).shape
+    flows = np.empty((2, ceil(rows / STRIDE), ceil(columns / STRIDE), 2), np.float32)
+    _search(source.pixels, target.pixels, source.layout, finest, flows)
+    return flows[0]
+
+
+@lean_kernel
+def _search(
+    source: np.ndarray, target: np.ndarray, layout: np.ndarray, finest: int, flows: np.ndarray
+) -> None:
+    """The levels take turns in the two `flows`."""
+    flow = viewed(flows[len(layout) % 2], (1, 1, 2))
+    flow[0, 0, 0] = flow[0, 0, 1] = 0
+    for level in range(len(layout) - 1, -1, -1):
+        start, shape = layout[level, 0], (layout[level, 1], layout[level, 2])
+        cells = ceil((shape[0] - 2 * _BORDER) / STRIDE), ceil((shape[1] - 2 * _BORDER) / STRIDE)
+        coarser, flow = flow, viewed(flows[level % 2], (cells[0], cells[1], 2))
+        _double(coarser, flow)
+        if level >= min(finest, len(layout) - 1):
+            pictures = viewed(source[start:], shape), viewed(target[start:], shape)
+            _align_patches(pictures[0], pictures[1], flow, 1 if level % 2 else -1)
+
+
+@inlined
+def _double(coarser: np.ndarray, flow: np.ndarray) -> None:
+    for y in range(len(flow)):
+        between_rows = neighbours(y / 2 - 0.25, len(coarser))
+        for x in range(flow.shape[1]):
+            u, v = flow_at(coarser, between_rows, neighbours(x / 2 - 0.25, coarser.shape[1]))
+            flow[y, x, 0], flow[y, x, 1] = u + u, v + v
 
 
 @lean_kernel

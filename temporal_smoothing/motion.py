@@ -8,7 +8,7 @@ import numpy as np
 
 from temporal_smoothing.frame import Shape
 from temporal_smoothing.kernels.compute import lean_kernel
-from temporal_smoothing.kernels.resample import lerp, neighbours
+from temporal_smoothing.kernels.resample import flow_at, neighbours
 
 OUT_OF_VIEW = 1e6  # the round trip of a pixel that the earlier frame did not show
 
@@ -69,7 +69,7 @@ def lengths(flow: np.ndarray) -> np.ndarray:
 
 
 def _scaled(flow: np.ndarray, across: float, down: float) -> np.ndarray:
-    return cv2.transform(flow, np.diag([across, down]))
+    return cv2.transform(flow, np.array([[across, 0], [0, down]]))
 
 
 @lru_cache(8)
@@ -87,20 +87,22 @@ def _follow(
     height: int,
     width: int,
 ) -> None:
-    rows, columns = round_trip.shape
-    next_rows, next_columns = next_round_trip.shape
+    (rows, columns), (next_rows, next_columns) = round_trip.shape, next_round_trip.shape
+    half, cell = np.float32(0.5), (np.float32(width / columns), np.float32(height / rows))
+    scale = np.float32(next_columns / width), np.float32(next_rows / height)
     for row in range(rows):
         for column in range(columns):
-            x = (column + 0.5) / columns + flow[row, column, 0] / width  # 0..1 across the image
-            y = (row + 0.5) / rows + flow[row, column, 1] / height
-            left, right, across = neighbours(x * next_columns - 0.5, next_columns)
-            top, bottom, down = neighbours(y * next_rows - 0.5, next_rows)
-            for axis in range(2):
-                upper = lerp(next_flow[top, left, axis], next_flow[top, right, axis], across)
-                lower = lerp(next_flow[bottom, left, axis], next_flow[bottom, right, axis], across)
-                flow[row, column, axis] += lerp(upper, lower, down)
-            onward = next_round_trip[bottom if down > 0.5 else top, right if across > 0.5 else left]
-            in_view = 0 <= x <= 1 and 0 <= y <= 1
-            round_trip[row, column] = (
-                max(round_trip[row, column], onward) if in_view else OUT_OF_VIEW
+            x = (np.float32(column) + half) * cell[0] + flow[row, column, 0]  # in pixels
+            y = (np.float32(row) + half) * cell[1] + flow[row, column, 1]
+            left, right, across = between_columns = neighbours(x * scale[0] - half, next_columns)
+            top, bottom, down = between_rows = neighbours(y * scale[1] - half, next_rows)
+            u, v = flow_at(next_flow, between_rows, between_columns)
+            flow[row, column, 0] += u
+            flow[row, column, 1] += v
+            nearest = (
+                np.uint64(bottom if down > half else top),
+                np.uint64(right if across > half else left),
             )
+            in_view = 0 <= x <= width and 0 <= y <= height
+            worst = max(round_trip[row, column], next_round_trip[nearest])
+            round_trip[row, column] = worst if in_view else OUT_OF_VIEW

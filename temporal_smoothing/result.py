@@ -9,7 +9,6 @@ import numpy as np
 
 from temporal_smoothing.belief import Belief
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.kernels.distributions import NO_CLASS
 from temporal_smoothing.kernels.resample import read_only, resized
 from temporal_smoothing.kernels.upsample import upsampled_labels
 from temporal_smoothing.kernels.workers import Workers
@@ -30,7 +29,9 @@ class Carry:
 
     def __call__(self, belief: Belief, workers: Workers) -> Belief:
         rows, columns = belief.probabilities.shape[:2]
-        probabilities = Warp.of(self.motion, (rows, columns))(belief.probabilities, workers)
+        probabilities = Warp.of(self.motion, (rows, columns), workers)(
+            belief.probabilities, workers
+        )
         # Where flow fails its check the pixel was probably hidden, and its label is a guess.
         tracked = 1 / (1 + np.minimum(self.motion.round_trip / self.settings.kappa, 2) ** 2)
         freshness = max(1 - self.age / self.settings.max_age, 1 / 255)
@@ -53,20 +54,21 @@ class Result:
         self._fused, self._carry = belief, carry
         self.class_count = form.classes
         self.unlabelled = 255 if form.classes <= 255 else 65535
+        self._dtype = np.min_scalar_type(self.unlabelled)
         #: Seconds since the frame of the newest scores; infinite when none are in force.
         self.age = inf if belief is None else carry.age if carry else 0.0
 
     @cached_property
     def labels(self) -> np.ndarray:
         """Class ids on the image's grid: uint8, or uint16 above 255 classes."""
-        dtype = np.min_scalar_type(self.unlabelled)
         if self._fused is None:
-            return read_only(np.full(self._shape, self.unlabelled, dtype))
+            return read_only(np.full(self._shape, self.unlabelled, self._dtype))
+        if not self._is_compact:
+            return read_only(self._channels())
+        ids = np.full(self.unlabelled + 1, self.unlabelled, self._dtype)
+        ids[: len(self._form.ids)] = self._form.ids
         channels = self._channels()
-        if self._is_compact:
-            ids = np.array([*self._form.ids, self.unlabelled], dtype)
-            return read_only(ids.take(channels, mode="clip"))
-        return read_only(channels.astype(dtype))  # NO_CLASS becomes 255
+        return read_only(cv2.LUT(channels, ids) if self._dtype == np.uint8 else ids.take(channels))
 
     @cached_property
     def probabilities(self) -> np.ndarray:
@@ -85,12 +87,12 @@ class Result:
         """float32 0..1 on the image's grid: how likely each label is right. 0 where unlabelled."""
         if self._fused is None:
             return read_only(np.zeros(self._shape, np.float32))
-        belief, labels = self._belief, self._cell_labels
+        belief, labels = self._belief, np.asarray(self._cell_labels)
         classes = belief.probabilities.shape[2]
         at = np.arange(0, labels.size * classes, classes) + np.minimum(labels.ravel(), classes - 1)
-        peaks = belief.probabilities.take(at).reshape(labels.shape)
-        peaks = resized(peaks, self._shape, self._workers)
-        labelled = self._channels(peaks) != NO_CLASS
+        peaks = np.asarray(belief.probabilities).take(at).reshape(labels.shape)
+        peaks = self._workers.placed(resized(peaks, self._shape, self._workers))
+        labelled, peaks = self._channels(peaks) != self.unlabelled, np.asarray(peaks)
         peaks *= resized(belief.trust, self._shape, self._workers)
         return read_only(np.minimum(peaks, labelled, out=peaks))
 
@@ -109,21 +111,22 @@ class Result:
         return self._form.ids != tuple(range(len(self._form.ids)))
 
     def _channels(self, peaks: np.ndarray | None = None) -> np.ndarray:
-        """Each pixel's winning channel, or NO_CLASS."""
+        """Each pixel's winning channel, or `unlabelled`."""
         belief, channels = self._belief, self._cell_labels
         if channels.shape != self._shape:
             grid = belief.probabilities, channels
-            channels = upsampled_labels(*grid, self._shape, self._workers, peaks)
+            channels = upsampled_labels(*grid, self._shape, self._dtype, self._workers, peaks)
+        channels = np.asarray(channels).astype(self._dtype, copy=False)  # NO_CLASS may become 255
         if belief.trust.min() == 0:
             known = resized((belief.trust > 0).astype(np.float32), self._shape, self._workers)
-            channels = np.where(known > 0.5, channels, np.uint16(NO_CLASS))
+            channels = np.where(known > 0.5, channels, self._dtype.type(self.unlabelled))
         return channels
 
     def _probabilities_on(self, shape: Shape) -> np.ndarray:
         form = self._form
         if self._fused is None:
             return np.full((*shape, form.classes), form.blank, np.float32)
-        probabilities = resized(self._belief.probabilities, shape, self._workers)
+        probabilities = np.asarray(resized(self._belief.probabilities, shape, self._workers))
         if len(form.ids) == form.classes and not self._is_compact:
             return probabilities
         every_class = np.zeros((*shape, form.classes), np.float32)

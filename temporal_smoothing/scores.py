@@ -74,7 +74,8 @@ class ScoreReader:
 
         if kind == "labels":
             seen = earlier.ids if earlier and earlier.kind == kind else ()
-            evidence, ids = from_labels(values, self.classes, self.settings.unlabelled_id, seen)
+            unlabelled = self.settings.unlabelled_id
+            evidence, ids = from_labels(values, self.classes, unlabelled, seen, self.workers)
         else:
             self._check_count(channels)
             evidence = (from_logits if kind == "logits" else from_probabilities)(
@@ -108,9 +109,11 @@ class ScoreReader:
 
 
 def _covering(evidence: Evidence, placement: Placement) -> Evidence:
-    probabilities = placement.to_covering(evidence.probabilities, evidence.blank)
     labels = placement.to_covering(evidence.labels, NO_EVIDENCE)
-    return Evidence(probabilities, labels, evidence.blank)
+    if labels is evidence.labels:
+        return evidence
+    probabilities = placement.to_covering(evidence.probabilities, evidence.blank)
+    return Evidence(probabilities, labels, evidence.blank, NO_EVIDENCE in labels)
 
 
 def _checked_array(values: Any) -> np.ndarray:

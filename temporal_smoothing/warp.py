@@ -6,12 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.kernels.compute import inlined, lean_kernel
+from temporal_smoothing.kernels.compute import inlined, lean_kernel, rarely_called
 from temporal_smoothing.kernels.lane_math import WIDTH, Floats, filled, floats_at
-from temporal_smoothing.kernels.lanes import load, scratch, store
-from temporal_smoothing.kernels.resample import lerp, neighbours, read_only, sample_into
-from temporal_smoothing.kernels.tiles import make_legal, padded, read_tile, write_tile
-from temporal_smoothing.kernels.workers import Workers
+from temporal_smoothing.kernels.lanes import load, store
+from temporal_smoothing.kernels.memory import flattened, prefetch, row_in, scratch
+from temporal_smoothing.kernels.resample import (
+    Between,
+    centre_on,
+    lerp,
+    neighbours,
+    read_only,
+    sample_into,
+)
+from temporal_smoothing.kernels.tiles import fetch_ahead, make_legal, padded, read_tile, write_tile
+from temporal_smoothing.kernels.workers import Block, Workers
 from temporal_smoothing.motion import Motion
 
 _KEYS_A = np.float32(-0.75)  # the cubic's parameter, as in OpenCV: slightly sharpening
@@ -30,77 +38,78 @@ class Warp(NamedTuple):
     run: int
 
     @classmethod
-    def of(cls, motion: Motion, shape: Shape) -> "Warp":
+    def of(cls, motion: Motion, shape: Shape, workers: Workers) -> "Warp":
         coarse = 2 * shape[0] * shape[1] < motion.image_shape[0] * motion.image_shape[1]
         run = 1 if coarse else WIDTH
-        return cls(motion.offsets(shape, at=(shape[0], ceil(shape[1] / run))), run)
+        return cls(workers.placed(motion.offsets(shape, at=(shape[0], ceil(shape[1] / run)))), run)
 
     @property
     def coarse(self) -> bool:
         return self.run == 1
 
     def __call__(self, probabilities: np.ndarray, workers: Workers) -> np.ndarray:
-        out = np.empty(probabilities.shape, np.float32)
-        sample = _warp_cells if self.coarse else _warp_runs
-        workers.in_bands(sample, len(out), read_only(probabilities), self.offsets, out)
+        out, sample = workers.empty(probabilities.shape), _warp_cells if self.coarse else _warp_runs
+        workers.cover(sample, out.shape, read_only(probabilities), self.offsets, out)
+        return out
+
+    def onto(self, grid: Shape, probabilities: np.ndarray, workers: Workers) -> np.ndarray:
+        """Fine probabilities warped and resized at once, which reads only what the grid needs."""
+        out = workers.empty((*grid, probabilities.shape[2]))
+        workers.cover(_warp_onto, out.shape, read_only(probabilities), self.offsets, out)
         return out
 
 
-def warped_onto(grid: Shape, probabilities: np.ndarray, motion: Motion) -> np.ndarray:
-    """Warped and resized at once, bilinearly, which reads only what the grid needs."""
-    out = np.empty((*grid, probabilities.shape[2]), np.float32)
-    shape = probabilities.shape[0], probabilities.shape[1]
-    _warp_onto(read_only(probabilities), motion.offsets(shape, at=grid), out)
-    return out
+@lean_kernel
+def _warp_onto(block: Block, source: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
+    (rows, columns, classes), step = source.shape, round(len(source) / len(out))
+    for y in range(block.top, block.bottom):
+        (top, _, down), row = centre_on(y, len(out), rows), row_in(block, out, y)
+        for x in range(block.left, block.right):
+            left, _, across = centre_on(x, out.shape[1], columns)
+            offset = offsets[np.uint64(top), np.uint64(left // WIDTH)]
+            between_rows = neighbours(np.float32(top) + down + offset[1], rows)
+            between_columns = neighbours(np.float32(left) + across + offset[0], columns)
+            sample_into(row, x * classes, source, between_rows, between_columns, step)
 
 
 @lean_kernel
-def _warp_onto(source: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
-    (rows, columns, classes), flat = source.shape, source.reshape(-1)
-    tall, wide = np.float32(rows / len(out)), np.float32(columns / out.shape[1])
-    for y in range(len(out)):
-        row = out[y].reshape(-1)
-        for x in range(out.shape[1]):
-            down = neighbours((y + 0.5) * tall - 0.5 + offsets[y, x, 1], rows)
-            across = neighbours((x + 0.5) * wide - 0.5 + offsets[y, x, 0], columns)
-            sample_into(row, x * classes, flat, source.shape, down, across)
-
-
-@lean_kernel
-def _warp_runs(
-    top: int, bottom: int, source: np.ndarray, offsets: np.ndarray, out: np.ndarray
-) -> None:
-    flat, classes = source.reshape(-1), source.shape[2]
-    for y in range(top, bottom):
-        row = out[y].reshape(-1)
-        for x in range(0, source.shape[1], WIDTH):
-            warp_run(flat, source.shape, offsets, y, x, row, x * classes)
+def _warp_runs(block: Block, source: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
+    for y in range(block.top, block.bottom):
+        row = row_in(block, out, y)[block.left * source.shape[2] :]
+        warp_stretch(source, offsets, y, block.left, block.right, row)
 
 
 @inlined
-def warp_run(
-    flat: np.ndarray,
-    shape: tuple[int, ...],
-    offsets: np.ndarray,
-    y: int,
-    x: int,
-    out: np.ndarray,
-    at: int,
+def warp_stretch(
+    source: np.ndarray, offsets: np.ndarray, y: int, start: int, stop: int, out: np.ndarray
 ) -> None:
-    """Store the run of pixels that starts at (x, y), from a flattened array of this shape."""
-    (rows, columns, classes), shift = shape, offsets[y, x // WIDTH, 0]
-    top, bottom, down = between_rows = neighbours(y + offsets[y, x // WIDTH, 1], rows)
-    if not (0 <= x + shift < columns - WIDTH - 1 and x + WIDTH <= columns):
-        for pixel in range(min(WIDTH, columns - x)):  # each clamped at the border
-            between_columns = neighbours(x + pixel + shift, columns)
-            sample_into(out, at + pixel * classes, flat, shape, between_rows, between_columns)
-        return
-    left, _, across = neighbours(x + shift, columns)
-    above, below = (top * columns + left) * classes, (bottom * columns + left) * classes
-    for k in range(0, WIDTH * classes, WIDTH):
-        upper = _towards_next(flat, above + k, classes, across)
-        lower = _towards_next(flat, below + k, classes, across)
-        store(out, (at + k,), lerp(upper, lower, down))
+    """Fill a flat array with the runs of row `y` from pixel `start` to `stop`."""
+    (rows, columns, classes), flat = source.shape, flattened(source)
+    for x in range(start, stop, WIDTH):
+        offset, at = offsets[np.uint64(y), np.uint64(x // WIDTH)], (x - start) * classes
+        top, bottom, down = between_rows = neighbours(np.float32(y) + offset[1], rows)
+        position = np.float32(x) + offset[0]
+        if not (0 <= position < columns - WIDTH - 1 and x + WIDTH <= columns):
+            _warp_at_border(source, between_rows, position, min(WIDTH, columns - x), out[at:])
+            continue
+        left, across = int(position), position - np.float32(int(position))
+        above, below = (top * columns + left) * classes, (bottom * columns + left) * classes
+        for k in range(0, WIDTH * classes, WIDTH):
+            prefetch(flat, below + k + columns * classes)  # for the next row: flow jumps about
+            upper = _towards_next(flat, above + k, classes, across)
+            lower = _towards_next(flat, below + k, classes, across)
+            store(out, (at + k,), lerp(upper, lower, down))
+
+
+@lean_kernel
+def _warp_at_border(
+    source: np.ndarray, between_rows: Between, position: float, pixels: int, out: np.ndarray
+) -> None:
+    rarely_called()
+    _, columns, classes = source.shape
+    for pixel in range(pixels):
+        between_columns = neighbours(position + pixel, columns)
+        sample_into(out, pixel * classes, source, between_rows, between_columns, 1)
 
 
 @inlined
@@ -109,25 +118,27 @@ def _towards_next(flat: np.ndarray, at: int, classes: int, share: float) -> Floa
 
 
 @lean_kernel
-def _warp_cells(
-    first_row: int, last_row: int, source: np.ndarray, offsets: np.ndarray, out: np.ndarray
-) -> None:
-    (rows, columns, classes), flat = source.shape, source.reshape(-1)
+def _warp_cells(block: Block, source: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
+    (rows, columns, classes), flat = source.shape, flattened(source)
     stride = padded(classes)
     cells, tile = scratch(WIDTH * stride), scratch(WIDTH * stride)
-    for y in range(first_row, last_row):
-        for start in range(0, columns, WIDTH):
+    for y in range(block.top, block.bottom):
+        row = row_in(block, out, y)
+        for start in range(block.left, block.right, WIDTH):
+            fetch_ahead(row, start, classes)
             for x in range(start, min(start + WIDTH, columns)):
-                across = _cubic_taps(x + offsets[y, x, 0], columns, classes)
-                down = _cubic_taps(y + offsets[y, x, 1], rows, columns * classes)
+                offset = offsets[np.uint64(y), np.uint64(x)]
+                across = _cubic_taps(np.float32(x) + offset[0], columns, classes)
+                down = _cubic_taps(np.float32(y) + offset[1], rows, columns * classes)
                 # Loads spill past a cell, which only at the very end of the array needs a check.
                 safe = down[0][3] + across[0][3] + stride <= len(flat)
                 for k in range(0, classes, WIDTH):
+                    prefetch(flat, down[0][3] + across[0][3] + columns * classes + k)
                     sample = _cubic(flat, k, down, across, safe)
                     store(cells, ((x - start) * stride + k,), sample)
             read_tile(cells, 0, stride, tile)
             make_legal(tile, classes)
-            write_tile(tile, classes, out[y].reshape(-1), start)
+            write_tile(tile, classes, row, start)
 
 
 @inlined

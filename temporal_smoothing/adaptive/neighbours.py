@@ -16,7 +16,9 @@ from temporal_smoothing.kernels.lane_math import (
     largest,
 )
 from temporal_smoothing.kernels.lanes import store, where
+from temporal_smoothing.kernels.memory import flattened, scratch
 from temporal_smoothing.kernels.resample import lerp
+from temporal_smoothing.kernels.workers import Block, Workers
 
 RING = (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)
 COLOUR_SCALE = 24  # the summed difference in B, G and R at which likeness is one half
@@ -26,8 +28,8 @@ LEAST_SHIFT = 0.01  # a smaller one hardly moves a boundary, and is not worth th
 class Shifts(NamedTuple):
     """What to add to the blend of new and old."""
 
-    values: np.ndarray  # slots x classes, padded to whole lanes; slot 0 is all zeros
-    slots: np.ndarray  # for each cell
+    values: np.ndarray  # slots x classes, padded to whole lanes; slot 0 is not used
+    slots: np.ndarray  # for each cell; 0 for no shift
 
     @classmethod
     def of(
@@ -36,59 +38,58 @@ class Shifts(NamedTuple):
         keep: np.ndarray,
         colours: np.ndarray,
         pulls: np.ndarray,
+        workers: Workers,
     ) -> "Shifts":
-        """For the contested cells. `pulls` has a row towards all, and one towards the alike."""
+        """`pulls` has two for each contested cell: towards all, and towards the alike."""
         cells, classes = len(opinions.contested), opinions.new.shape[2]
-        values = np.empty((cells + 1, classes + -classes % WIDTH), np.float32)
-        values[0] = 0
-        shifts = cls(values, np.zeros(keep.shape, np.int32))
-
-        scratch = np.empty(len(RING), np.int64), np.empty(len(RING), np.float32)
-        _fill(opinions, keep, colours, pulls, shifts, *scratch)
+        values = workers.empty((cells + 1, classes + -classes % WIDTH))
+        shifts = cls(values, workers.placed(np.zeros(keep.shape, np.int32)))
+        given = opinions, keep, colours, pulls
+        workers.cover(_fill, (cells, 1), *given, shifts, effort=64 + 4 * classes)
         return shifts
 
 
 @lean_kernel
 def _fill(
+    block: Block,
     opinions: Opinions,
     keep: np.ndarray,
     colours: np.ndarray,
     pulls: np.ndarray,
     shifts: Shifts,
-    around: np.ndarray,
-    weights: np.ndarray,
 ) -> None:
-    new, old, shares = opinions.new.reshape(-1), opinions.old.reshape(-1), keep.reshape(-1)
-    for index, cell in enumerate(opinions.contested):
-        y, x = divmod(np.uint32(cell), np.uint32(keep.shape[1]))
-        _weigh(colours, int(y), int(x), pulls[0, index], pulls[1, index], around, weights)
-        size = _pull(
-            new, old, shares, opinions.new.shape[2], cell, around, weights, shifts.values[index + 1]
-        )
-        shifts.slots[y, x] = index + 1 if size > LEAST_SHIFT else 0
+    new, old, shares = flattened(opinions.new), flattened(opinions.old), flattened(keep)
+    weights, classes = scratch(len(RING)), opinions.new.shape[2]
+    for index in range(block.top, block.bottom):
+        cell = opinions.contested[index]
+        around = _ring(cell, keep.shape)
+        _weigh(flattened(colours), cell, around, pulls[index], weights)
+        size = _pull(new, old, shares, classes, cell, around, weights, shifts.values[index + 1])
+        flattened(shifts.slots)[cell] = index + 1 if size > LEAST_SHIFT else 0
+
+
+@inlined
+def _ring(cell: int, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The flat indices of RING, clamped at the border."""
+    rows, columns = shape
+    y, x = divmod(np.uint32(cell), np.uint32(columns))
+    up, down = cell - columns * (y > 0), cell + columns * (y < rows - 1)
+    left, right = int(x > 0), int(x < columns - 1)
+    return cell + right, cell - left, down, up, down + right, down - left, up + right, up - left
 
 
 @inlined
 def _weigh(
-    colours: np.ndarray,
-    y: int,
-    x: int,
-    pull: float,
-    pull_of_alike: float,
-    around: np.ndarray,
-    weights: np.ndarray,
+    colours: np.ndarray, cell: int, around: tuple[int, ...], pulls: np.ndarray, weights: np.ndarray
 ) -> None:
-    rows, columns = colours.shape[:2]
-    for n, (down, across) in enumerate(RING):
-        i, j = min(max(y + down, 0), rows - 1), min(max(x + across, 0), columns - 1)
-        gap = np.float32(0)
+    scale = np.float32(COLOUR_SCALE**2)
+    for n in range(len(RING)):
+        gap = 0
         for channel in range(3):
-            gap += abs(np.float32(colours[i, j, channel]) - np.float32(colours[y, x, channel]))
-        likeness = np.float32(COLOUR_SCALE**2) / (np.float32(COLOUR_SCALE**2) + gap * gap)
-        around[n], weights[n] = (
-            i * columns + j,
-            (pull + pull_of_alike * likeness) / np.float32(len(RING)),
-        )
+            other = np.int32(colours[np.uint64(3 * around[n] + channel)])
+            gap += abs(other - np.int32(colours[np.uint64(3 * cell + channel)]))
+        likeness = scale / (scale + np.float32(gap * gap))
+        weights[n] = (pulls[0] + pulls[1] * likeness) / np.float32(len(RING))
 
 
 @inlined
@@ -98,7 +99,7 @@ def _pull(
     keep: np.ndarray,
     classes: int,
     cell: int,
-    around: np.ndarray,
+    around: tuple[int, ...],
     weights: np.ndarray,
     slot: np.ndarray,
 ) -> float:

@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from temporal_smoothing.kernels.compute import lean_kernel
-from temporal_smoothing.kernels.distributions import NO_CLASS, NO_EVIDENCE, probability_of
-from temporal_smoothing.kernels.lane_math import WIDTH, filled, floats_at, smaller
-from temporal_smoothing.kernels.lanes import converted, scratch, store_within, where
+from temporal_smoothing.kernels.distributions import NO_EVIDENCE
+from temporal_smoothing.kernels.lane_math import WIDTH, filled, floats_at, smaller, store_floats
+from temporal_smoothing.kernels.lanes import where
+from temporal_smoothing.kernels.memory import flattened, scratch
 from temporal_smoothing.kernels.resample import read_only
 from temporal_smoothing.kernels.tiles import label_tile, padded, read_tile
+from temporal_smoothing.kernels.workers import Block, Workers
 
 SURE = 0.6  # the probability from which an opinion counts as settled
 
@@ -23,46 +25,54 @@ class Opinions(NamedTuple):
     contested: np.ndarray  # flat indices
 
     @classmethod
-    def of(cls, new: np.ndarray, old: np.ndarray) -> "Opinions":
+    def of(cls, new: np.ndarray, old: np.ndarray, workers: Workers) -> "Opinions":
         """Cells are contested unless both are sure of one label, there and in the four beside.
 
         That leaves about a quarter of them, and only those cost a decision.
         """
-        new, old = read_only(new), read_only(old)
-        proposed, held, agreed = np.empty((3, *new.shape[:2]), np.uint16)
-        areas, cells = np.zeros(new.shape[2] + 1, np.float32), np.empty(agreed.size, np.int64)
-        _compare(new, old, proposed, held, agreed)
-        _measure_areas(new, areas)
-        return cls(new, old, proposed, held, areas, cells[: _list_contested(agreed, cells)])
+        new, old, (rows, columns, classes) = read_only(new), read_only(old), new.shape
+        proposed, held, agreed = (workers.empty((rows, columns), np.uint16) for _ in range(3))
+        shares = workers.empty((classes,))
+        workers.cover(_compare, new.shape, new, old, proposed, held, agreed)
+        workers.cover(_measure_areas, (1, classes), new, shares)
+        areas, cells = np.asarray(shares), np.empty(rows * columns, np.uint32)
+        areas = np.append(areas, np.float32(max(1 - areas.sum(), 0)))
+        contested = cells[: _list_contested(np.asarray(agreed), cells)]
+        return cls(new, old, proposed, held, workers.placed(areas), workers.placed(contested))
 
 
 @lean_kernel
 def _compare(
-    new: np.ndarray, old: np.ndarray, proposed: np.ndarray, held: np.ndarray, agreed: np.ndarray
+    block: Block,
+    new: np.ndarray,
+    old: np.ndarray,
+    proposed: np.ndarray,
+    held: np.ndarray,
+    agreed: np.ndarray,
 ) -> None:
-    rows, columns, classes = new.shape
+    _, columns, classes = new.shape
     tile = scratch(WIDTH * padded(classes))
-    for y in range(rows):
-        for x in range(0, columns, WIDTH):
-            read_tile(new.reshape(-1), y * columns + x, classes, tile)
+    for y in range(block.top, block.bottom):
+        for x in range(block.left, block.right, WIDTH):
+            read_tile(flattened(new), y * columns + x, classes, tile)
             new_peaks = label_tile(tile, classes, proposed[y], x)[0]
-            read_tile(old.reshape(-1), y * columns + x, classes, tile)
+            read_tile(flattened(old), y * columns + x, classes, tile)
             old_peaks = label_tile(tile, classes, held[y], x)[0]
             labels, unsure = floats_at(proposed[y], x), filled(NO_EVIDENCE)
             sure = where(smaller(new_peaks, old_peaks) > SURE, labels, unsure)
-            shared = where(floats_at(held[y], x) == labels, sure, unsure)
-            store_within(agreed[y], x, converted(shared, np.uint16))
+            store_floats(agreed[y], x, where(floats_at(held[y], x) == labels, sure, unsure))
 
 
 @lean_kernel
-def _measure_areas(probabilities: np.ndarray, areas: np.ndarray) -> None:
-    sample, classes = probabilities[::2, ::4], probabilities.shape[2]
-    share = np.float32(classes / sample.size)
-    for row in sample:
-        for cell in row:
-            for k in range(classes):
-                areas[k] += share * cell[k]
-    areas[classes] = max(probability_of(areas, 0, classes, NO_CLASS), 0)
+def _measure_areas(block: Block, probabilities: np.ndarray, areas: np.ndarray) -> None:
+    """The block's columns are classes. One cell in eight is enough."""
+    (rows, columns, classes), flat = probabilities.shape, flattened(probabilities)
+    for k in range(block.left, block.right, WIDTH):
+        sums = filled(0)
+        for y in range(0, rows, 2):
+            for x in range(0, columns, 4):
+                sums = sums + floats_at(flat, (y * columns + x) * classes + k)
+        store_floats(areas, k, sums / (((rows + 1) // 2) * ((columns + 3) // 4)))
 
 
 @lean_kernel

@@ -1,41 +1,49 @@
 """Where the classifier has insisted for long enough, its scores replace the blend."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from temporal_smoothing.adaptive.streaks import PATIENCE, Streaks
 from temporal_smoothing.kernels.compute import inlined, lean_kernel
-from temporal_smoothing.kernels.lane_math import WIDTH, filled, floats_at
-from temporal_smoothing.kernels.lanes import as_integer, set_bits, where
+from temporal_smoothing.kernels.lane_math import WIDTH, floats_at, lowest_bit
+from temporal_smoothing.kernels.lanes import as_integer, load_within
+from temporal_smoothing.kernels.workers import Block
 
 
-def deadline(elapsed: float) -> float:
-    """The streak that wins, which is met at the frame nearest to PATIENCE but never the first."""
-    return max(PATIENCE - elapsed / 2 - 1e-4, elapsed / 2)
+class Deadline(NamedTuple):
+    seconds: float  # the streak that wins
+    areas: np.ndarray  # of each class in the whole frame, and last of "none of these"
+    rim: int  # pixels
+
+    @classmethod
+    def of(cls, elapsed: float, areas: np.ndarray, cell: float) -> "Deadline":
+        """It is met at the frame nearest to PATIENCE, but never the first."""
+        return cls(max(PATIENCE - elapsed / 2 - 1e-4, elapsed / 2), areas, max(round(cell), 1))
 
 
 @lean_kernel
 def overrule(
+    block: Block,
     y: int,
     new: np.ndarray,
     streaks: Streaks,
-    deadline: float,
-    areas: np.ndarray,
-    cell: int,
+    deadline: Deadline,
     fused: np.ndarray,
     labels: np.ndarray,
 ) -> None:
     """All that the blend may still do is let a rarer class keep the rim of a commoner one."""
-    classes = new.shape[2]
-    for start in range(0, labels.shape[1], WIDTH):
-        due = where(floats_at(streaks.seconds[y], start) > deadline, 1, filled(0))
-        gaps = floats_at(labels[y], start) - floats_at(streaks.labels[y], start)
-        lanes = as_integer(due * gaps * gaps > 0)
+    classes, areas = new.shape[2], deadline.areas
+    row, said, seconds = labels[y], streaks.labels[y], streaks.seconds[y]
+    for start in range(block.left, block.right, WIDTH):
+        lanes = as_integer(load_within(row, start, WIDTH) ^ load_within(said, start, WIDTH) > 0)
+        if lanes:
+            lanes &= as_integer(floats_at(seconds, start) > deadline.seconds)
         while lanes:
-            x, lanes = start + set_bits(~lanes & (lanes - 1)), lanes & (lanes - 1)  # the lowest bit
-            label, proposed = labels[y, x], streaks.labels[y, x]
-            rarer = areas[min(label, classes)] < areas[min(proposed, classes)]
-            if not (rarer and _is_rim(streaks.labels, y, x, label, cell)):
-                labels[y, x] = proposed
+            x, lanes = start + lowest_bit(lanes), lanes & (lanes - 1)
+            rarer = areas[min(row[x], classes)] < areas[min(said[x], classes)]
+            if not (rarer and _is_rim(streaks.labels, y, x, row[x], deadline.rim)):
+                row[x] = said[x]
                 for k in range(classes):
                     fused[y, x, k] = new[y, x, k]
 

@@ -1,11 +1,14 @@
 """What the scores say of a cell. No cue names a class, so one gate serves any classifier."""
 
+from math import log
+
 import numpy as np
 
 from temporal_smoothing.adaptive.opinions import Opinions
 from temporal_smoothing.kernels.compute import inlined, lean_kernel
 from temporal_smoothing.kernels.distributions import classes_at, probability_of
 from temporal_smoothing.kernels.lane_math import WIDTH, Real, filled, total
+from temporal_smoothing.kernels.memory import flattened
 
 # The classifier proposes a label and history holds one. Each cue comes for both, in that order.
 _PAIRED_CUES = (
@@ -25,26 +28,13 @@ SCORE_CUES = (
 FAR = 3  # cells
 
 
+@lean_kernel
 def fill_score_cues(opinions: Opinions, cells: np.ndarray, cues: np.ndarray) -> None:
     """Fill cues x cells for these flat indices."""
-    areas = np.log(opinions.areas + np.float32(1e-3)) / 3 + 1
-    _fill(opinions.new, opinions.old, opinions.proposed, opinions.held, areas, cells, cues)
-
-
-@lean_kernel
-def _fill(
-    new: np.ndarray,
-    old: np.ndarray,
-    proposed: np.ndarray,
-    held: np.ndarray,
-    areas: np.ndarray,
-    cells: np.ndarray,
-    cues: np.ndarray,
-) -> None:
-    classes = new.shape[2]
-    flat_new, flat_old = new.reshape(-1), old.reshape(-1)
+    new, old, proposed, held, areas, _ = opinions
+    classes, flat_new, flat_old = new.shape[2], flattened(new), flattened(old)
     for index, cell in enumerate(cells):
-        y, x = divmod(np.uint32(cell), np.uint32(new.shape[1]))
+        y, x = divmod(cell, np.uint32(new.shape[1]))
         near, far = _cross(new.shape, int(y), int(x), 1), _cross(new.shape, int(y), int(x), FAR)
         differ = proposed[y, x] != held[y, x]
         for which in range(1 + differ):
@@ -56,7 +46,8 @@ def _fill(
                 _support(flat_old, near, classes, label),
                 _support(flat_new, far, classes, label),
                 _support(flat_old, far, classes, label),
-                areas[min(label, classes)],
+                log(areas[min(label, classes)] + np.float32(1e-3)) * np.float32(1 / 3)
+                + np.float32(1),
             )
             for cue in range(len(values)):
                 cues[2 * cue + which, index] = cues[2 * cue + 1, index] = values[cue]

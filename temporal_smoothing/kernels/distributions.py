@@ -17,10 +17,6 @@ NO_EVIDENCE = 65534
 NO_CLASS = 65535  # "none of these", which has whatever the probabilities lack of 1
 
 
-def any_unknown(labels: np.ndarray) -> bool:
-    return bool(labels.max() >= NO_EVIDENCE and (labels == NO_EVIDENCE).any())
-
-
 @inlined
 def classes_at(row: np.ndarray, start: int, k: int, classes: int) -> Floats:
     """Classes k to k + 7, with zeros past the last."""

@@ -6,11 +6,19 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from temporal_smoothing.kernels.compute import inlined
-from temporal_smoothing.kernels.lanes import converted, load, load_within, store, where, zeros
+from temporal_smoothing.kernels.lanes import (
+    Lanes,
+    converted,
+    load,
+    load_within,
+    set_bits,
+    store_within,
+    where,
+    zeros,
+)
 
 WIDTH = 8
 
@@ -57,52 +65,46 @@ def _split_power_of_two(_: Any, exponent: Any) -> Any:
     return types.UniTuple(exponent, 2)(exponent), emit
 
 
-@_primitive
-def _transposed(_: Any, rows: Any) -> Any:
-    """Eight vectors, in three rounds of the shuffles that AVX and NEON have as instructions."""
-    rounds = (  # the lanes that go to the first vector of a pair; those further on go to the second
-        ((0, 8, 1, 9, 4, 12, 5, 13), 2, ((0, 1), (2, 3), (4, 5), (6, 7))),
-        ((0, 1, 8, 9, 4, 5, 12, 13), 2, ((0, 2), (1, 3), (4, 6), (5, 7))),
-        ((0, 1, 2, 3, 8, 9, 10, 11), 4, ((0, 4), (1, 5), (2, 6), (3, 7))),
-    )
+def _shuffle(*order: int) -> Any:
+    """Picks lanes from two vectors, counting through the first and then the second."""
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        vectors = cgutils.unpack_tuple(builder, values[0])
-        for lanes, further, pairs in rounds:
-            orders = [_INTEGERS([lane + step for lane in lanes]) for step in (0, further)]
-            vectors = [
-                builder.shuffle_vector(vectors[a], vectors[b], order)
-                for a, b in pairs
-                for order in orders
-            ]
-        return context.make_tuple(builder, rows, vectors[::2] + vectors[1::2])
+    @_primitive
+    def shuffled(_: Any, lanes: Any, others: Any) -> Any:
+        def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+            return builder.shuffle_vector(*values, ir.VectorType(ir.IntType(32), len(order))(order))
 
-    return rows(rows), emit
+        return Lanes(lanes.dtype, len(order))(lanes, others), emit
+
+    return shuffled
+
+
+# AVX and NEON have each of these as one instruction, or as part of a load or store.
+joined, low_half, high_half = _shuffle(*range(8)), _shuffle(0, 1, 2, 3), _shuffle(4, 5, 6, 7)
+_low_lanes, _high_lanes = _shuffle(0, 8, 1, 9, 4, 12, 5, 13), _shuffle(2, 10, 3, 11, 6, 14, 7, 15)
+_low_pairs, _high_pairs = _shuffle(0, 1, 8, 9, 4, 5, 12, 13), _shuffle(2, 3, 10, 11, 6, 7, 14, 15)
 
 
 @inlined
-def transpose(
-    source: np.ndarray, start: int, stride: int, target: np.ndarray, place: int, step: int
-) -> None:
-    """Eight vectors, `stride` apart in a flat array, to eight that are `step` apart, in order."""
-    columns = _transposed(_four(source, start, stride) + _four(source, start + 4 * stride, stride))
-    for j in range(WIDTH):
-        store(target, (place + j * step,), columns[j])
-
-
-@inlined
-def _four(flat: np.ndarray, start: int, stride: int) -> tuple[Floats, ...]:
+def transposed(a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[Floats, ...]:
+    """As two matrices of 4x4, side by side."""
+    low_ab, low_cd = _low_lanes(a, b), _low_lanes(c, d)
+    high_ab, high_cd = _high_lanes(a, b), _high_lanes(c, d)
     return (
-        converted(load(flat, (start,), WIDTH), np.float32),
-        converted(load(flat, (start + stride,), WIDTH), np.float32),
-        converted(load(flat, (start + 2 * stride,), WIDTH), np.float32),
-        converted(load(flat, (start + 3 * stride,), WIDTH), np.float32),
+        _low_pairs(low_ab, low_cd),
+        _high_pairs(low_ab, low_cd),
+        _low_pairs(high_ab, high_cd),
+        _high_pairs(high_ab, high_cd),
     )
 
 
 @inlined
 def filled(number: float) -> Floats:
     return zeros(np.float32, WIDTH) + number
+
+
+@inlined
+def counting_from(number: float) -> Floats:
+    return load(_POSITIONS, (0,), WIDTH) + number
 
 
 @inlined
@@ -127,10 +129,21 @@ def exp(lanes: Floats) -> Floats:
 @inlined
 def first(count: int) -> Any:
     """A mask of the first `count` lanes."""
-    return filled(count) > load(_POSITIONS, (0,), WIDTH)
+    return filled(count) > counting_from(0)
+
+
+@inlined
+def lowest_bit(bits: int) -> int:
+    return set_bits(~bits & (bits - 1))
 
 
 @inlined
 def floats_at(row: np.ndarray, start: int) -> Floats:
     """From a 1-D float32 or uint8 array, with zeros past its end."""
     return converted(load_within(row, start, WIDTH), np.float32)
+
+
+@inlined
+def store_floats(row: np.ndarray, start: int, lanes: Floats) -> None:
+    """To a 1-D array of any type that holds them, dropping what lies past its end."""
+    store_within(row, start, converted(lanes, row.dtype))

@@ -34,6 +34,11 @@ class Lanes(types.Type):
         self.dtype, self.count = dtype, count
         super().__init__(f"Lanes({dtype}, {count})")
 
+    @property
+    def step(self) -> int:
+        """The bytes of one lane, which is all the alignment that loads and stores assume."""
+        return int(self.dtype.bitwidth // 8)
+
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
@@ -54,7 +59,7 @@ def load(_: Any, array: Any, index: Any, count: Any) -> Any:
     lanes = Lanes(array.dtype, count.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values, lanes), align=1)
+        return builder.load(_address(context, builder, signature, values, lanes), align=lanes.step)
 
     return lanes(array, index, count), emit
 
@@ -62,7 +67,7 @@ def load(_: Any, array: Any, index: Any, count: Any) -> Any:
 @_primitive
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values, lanes), align=1)
+        builder.store(values[2], _address(context, builder, signature, values, lanes), lanes.step)
 
     return (types.none(array, index, lanes), emit) if array.dtype == lanes.dtype else None
 
@@ -77,7 +82,8 @@ def load_within(_: Any, row: Any, start: Any, count: Any) -> Any:
         vector = cgutils.alloca_once(builder, context.get_value_type(lanes))
         with builder.if_else(fits, likely=True) as (whole, partly):
             with whole:
-                builder.store(builder.load(builder.bitcast(first, vector.type), align=1), vector)
+                address = builder.bitcast(first, vector.type)
+                builder.store(builder.load(address, align=lanes.step), vector)
             with partly:  # lane by lane: a call of memcpy would cost every caller its registers
                 builder.store(context.get_constant_null(lanes), vector)
                 with cgutils.for_range(builder, left) as lane:
@@ -97,30 +103,13 @@ def store_within(_: Any, row: Any, start: Any, lanes: Any) -> Any:
         first, left, fits = _rest_of_row(context, builder, row, values, lanes)
         with builder.if_else(fits, likely=True) as (whole, partly):
             with whole:
-                builder.store(values[2], builder.bitcast(first, values[2].type.as_pointer()), 1)
+                address = builder.bitcast(first, values[2].type.as_pointer())
+                builder.store(values[2], address, lanes.step)
             with partly, cgutils.for_range(builder, left) as lane:
                 number = builder.extract_element(values[2], lane.index)
                 builder.store(number, builder.gep(first, [lane.index]))
 
     return (types.none(row, types.intp, lanes), emit) if row.dtype == lanes.dtype else None
-
-
-@_primitive
-def scratch(_: Any, length: Any) -> Any:
-    """A flat float32 array of zeros on the stack, for a lean kernel to make once, outside loops."""
-    kind = types.Array(types.float32, 1, "C")
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        array, size = context.make_array(kind)(context, builder), values[0].type(4)
-        data = builder.alloca(ir.FloatType(), values[0])
-        data.align = 32
-        cgutils.memset(builder, data, builder.mul(values[0], size), 0)
-        context.populate_array(
-            array, data=data, shape=values, strides=[size], itemsize=size, meminfo=None
-        )
-        return array._getvalue()
-
-    return kind(types.intp), emit
 
 
 @_primitive
@@ -137,10 +126,12 @@ def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
 @_primitive
 def converted(_: Any, numbers: Any, dtype: Any) -> Any:
-    """Integers to wider ones or to floats, or floats to integers that can hold them."""
-    lanes = Lanes(dtype.instance_type, numbers.count)
+    """Integers to wider ones or to floats, or floats to any type that can hold them."""
+    lanes = Lanes(dtype.dtype, numbers.count)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        if lanes == numbers:
+            return values[0]
         convert = builder.uitofp if isinstance(lanes.dtype, types.Float) else builder.zext
         convert = builder.fptoui if isinstance(numbers.dtype, types.Float) else convert
         return convert(values[0], context.get_value_type(lanes))

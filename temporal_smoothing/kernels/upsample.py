@@ -4,90 +4,107 @@ Between four cells of one label, bilinear interpolation gives that label. So onl
 a boundary are interpolated, and only for the classes that could win there.
 """
 
+from math import ceil
+
 import numpy as np
 
 from temporal_smoothing.frame import Shape
-from temporal_smoothing.kernels.compute import inlined, kernel
-from temporal_smoothing.kernels.distributions import NO_CLASS
-from temporal_smoothing.kernels.lane_math import WIDTH, filled, floats_at
-from temporal_smoothing.kernels.lanes import store_within, where
+from temporal_smoothing.kernels.compute import inlined, lean_kernel
+from temporal_smoothing.kernels.distributions import classes_at
+from temporal_smoothing.kernels.lane_math import (
+    WIDTH,
+    Floats,
+    Real,
+    counting_from,
+    filled,
+    first,
+    floats_at,
+    larger,
+    largest,
+    lowest_bit,
+    smaller,
+    store_floats,
+    total,
+)
+from temporal_smoothing.kernels.lanes import as_integer, where
+from temporal_smoothing.kernels.memory import flattened, scratch, viewed
 from temporal_smoothing.kernels.resample import centre_on, lerp, read_only
-from temporal_smoothing.kernels.workers import Workers
+from temporal_smoothing.kernels.workers import Block, Workers
+
+_RIVAL = 5  # values: a label, and its probabilities in the four cells
 
 
 def upsampled_labels(
     probabilities: np.ndarray,
     labels: np.ndarray,
     shape: Shape,
+    dtype: np.dtype,
     workers: Workers,
     peaks: np.ndarray | None = None,
 ) -> np.ndarray:
-    """`labels` are the cells' own. Interpolated pixels' top probabilities are put in `peaks`."""
-    out = np.empty(shape, np.uint16)
-    peaks = np.empty((0, 0), np.float32) if peaks is None else peaks
+    """`labels` are the cells' own. The type's largest value stands for NO_CLASS.
+
+    Interpolated pixels' top probabilities are put in `peaks`.
+    """
+    out, peaks = workers.empty(shape, dtype), workers.empty((0, 0)) if peaks is None else peaks
     grid = read_only(probabilities), read_only(labels)
-    workers.in_bands(_label_rows, len(labels), *grid, out, peaks)
+    workers.cover(_label, probabilities.shape, *grid, int(np.iinfo(dtype).max), out, peaks)
     return out
 
 
-@kernel
-def _spans(pixels: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
-    """The first pixel past each cell's centre, and each pixel's share of the cell after it."""
-    starts, shares = np.zeros(cells + 1, np.int64), np.empty(pixels, np.float32)
-    for pixel in range(pixels):
-        before, _, shares[pixel] = centre_on(pixel, pixels, cells)
-        starts[before + 1] += 1
-    for cell in range(cells):
-        starts[cell + 1] += starts[cell]
-    return starts, shares
-
-
-@kernel
-def _label_rows(
-    first: int,
-    last: int,
+@lean_kernel
+def _label(
+    block: Block,
     probabilities: np.ndarray,
     labels: np.ndarray,
+    no_class: int,
     out: np.ndarray,
     peaks: np.ndarray,
 ) -> None:
-    rows, columns, classes = probabilities.shape
-    tops, downs = _spans(out.shape[0], rows)
-    lefts, acrosses = _spans(out.shape[1], columns)
-    rivals, corners = np.empty(classes + 1, np.int64), np.empty((classes + 1, 4), np.float32)
-    winners, bests = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
-
-    for top in range(first, last):
-        if tops[top] == tops[top + 1]:
-            continue
-        bottom, line = min(top + 1, rows - 1), out[tops[top]]
-        for left in range(columns):
-            for x in range(lefts[left], lefts[left + 1]):
-                line[x] = labels[top, left]
-        for y in range(tops[top] + 1, tops[top + 1]):
-            for x in range(len(line)):
-                out[y, x] = line[x]
-
-        for left in range(columns):
-            right, label = min(left + 1, columns - 1), labels[top, left]
-            if label == labels[top, right] == labels[bottom, left] == labels[bottom, right]:
+    """Each cell fills the pixels up to the next ones' centres. What it spills, the next mends."""
+    (rows, columns, classes), (height, width) = probabilities.shape, out.shape
+    rivals = viewed(scratch(_RIVAL * (classes + 1)), (classes + 1, _RIVAL))
+    end, scale = _first_pixel(block.right, columns, width), np.float32(columns / width)
+    for top in range(block.top, block.bottom):
+        bottom, stop = min(top + 1, rows - 1), _first_pixel(block.left, columns, width)
+        lines = _first_pixel(top, rows, height), _first_pixel(top + 1, rows, height)
+        upper, lower = labels[top], labels[bottom]
+        for cell in range(block.left, block.right):
+            start, stop = stop, _first_pixel(cell + 1, columns, width)
+            left, right = np.uint64(cell), np.uint64(min(cell + 1, columns - 1))
+            label = upper[left]
+            if not (label ^ upper[right]) | (label ^ lower[left]) | (label ^ lower[right]):
+                for x in range(start, stop, WIDTH):
+                    for y in range(*lines):
+                        store_floats(out[np.uint64(y), :end], x, filled(min(label, no_class)))
                 continue
-            count = _find_rivals(probabilities, top, bottom, left, right, rivals, corners)
-            for y in range(tops[top], tops[top + 1]):
-                for x in range(lefts[left], lefts[left + 1], WIDTH):
-                    across, best, winner = floats_at(acrosses, x), filled(-1), filled(0)
-                    for i in range(count):
-                        start = lerp(corners[i, 0], corners[i, 2], downs[y])
-                        end = lerp(corners[i, 1], corners[i, 3], downs[y])
-                        between = across * (end - start) + start
-                        winner = where(between > best, rivals[i], winner)
-                        best = where(between > best, between, best)
-                    store_within(winners, 0, winner)
-                    store_within(bests, 0, best)
-                    for lane in range(min(WIDTH, lefts[left + 1] - x)):
-                        out[y, x + lane] = winners[lane]
-                        if len(peaks):
-                            peaks[y, x + lane] = bests[lane]
+
+            count = _find_rivals(probabilities, top, bottom, cell, int(right), no_class, rivals)
+            for x in range(start, stop, WIDTH):
+                across = larger(counting_from(x + 0.5) * scale - (cell + 0.5), filled(0))
+                for y in range(*lines):
+                    winners, best = _contest(rivals[:count], across, centre_on(y, height, rows)[2])
+                    store_floats(out[y, :end], x, winners)
+                    if len(peaks):
+                        others = floats_at(peaks[y, :end], x)
+                        store_floats(peaks[y, :end], x, where(first(stop - x), best, others))
+
+
+@inlined
+def _first_pixel(cell: int, cells: int, pixels: int) -> int:
+    """At or past the cell's centre. The first cell also has those before."""
+    return min(ceil((cell + 0.5) * (pixels / cells) - 0.5), pixels) if cell else 0
+
+
+@inlined
+def _contest(rivals: np.ndarray, across: Floats, down: Real) -> tuple[Floats, Floats]:
+    """The winning labels of eight pixels, and their probabilities."""
+    winners, best = filled(0), filled(-1)
+    for i in range(len(rivals)):
+        start, end = lerp(rivals[i, 1], rivals[i, 3], down), lerp(rivals[i, 2], rivals[i, 4], down)
+        between = across * (end - start) + start
+        winners, best = where(between > best, rivals[i, 0], winners), larger(between, best)
+    return winners, best
 
 
 @inlined
@@ -97,22 +114,46 @@ def _find_rivals(
     bottom: int,
     left: int,
     right: int,
+    no_class: int,
     rivals: np.ndarray,
-    corners: np.ndarray,
 ) -> int:
-    """List the classes that could win between four cells, with their four probabilities."""
-    classes = probabilities.shape[2]
-    count, floor = 0, np.float32(1 / (classes + 1)) * np.float32(0.999)  # no winner has less
-    none_a = none_b = none_c = none_d = np.float32(1)
-    for k in range(classes + 1):
-        if k < classes:
-            a, b = probabilities[top, left, k], probabilities[top, right, k]
-            c, d = probabilities[bottom, left, k], probabilities[bottom, right, k]
-            none_a, none_b, none_c, none_d = none_a - a, none_b - b, none_c - c, none_d - d
-        else:
-            a, b, c, d = none_a, none_b, none_c, none_d
-        if max(a, b, c, d) >= floor:
-            rivals[count] = k if k < classes else NO_CLASS
-            corners[count, 0], corners[count, 1], corners[count, 2], corners[count, 3] = a, b, c, d
-            count, floor = count + 1, max(floor, min(a, b, c, d))
-    return count
+    """List the classes whose best of the four cells reaches what some class has in all four."""
+    (_, columns, classes), flat = probabilities.shape, flattened(probabilities)
+    above, below = top * columns * classes, bottom * columns * classes
+    at = (
+        above + left * classes,
+        above + right * classes,
+        below + left * classes,
+        below + right * classes,
+    )
+    floors = sum_a = sum_b = sum_c = sum_d = filled(0)
+    for k in range(0, classes, WIDTH):
+        a, b, c, d = _corners(flat, at, k, classes)
+        floors = larger(smaller(smaller(a, b), smaller(c, d)), floors)
+        sum_a, sum_b, sum_c, sum_d = sum_a + a, sum_b + b, sum_c + c, sum_d + d
+    none = 1 - total(sum_a), 1 - total(sum_b), 1 - total(sum_c), 1 - total(sum_d)
+    floor, count = 0.999 * max(largest(floors), min(none), 1 / (classes + 1)), 0
+
+    for k in range(0, classes, WIDTH):
+        a, b, c, d = _corners(flat, at, k, classes)
+        lanes = as_integer(larger(larger(a, b), larger(c, d)) > floor)
+        while lanes:
+            label, lanes = k + lowest_bit(lanes), lanes & (lanes - 1)
+            rivals[count, 0] = label
+            for corner in range(4):
+                rivals[count, 1 + corner] = flat[np.uint64(at[corner] + label)]
+            count += 1
+    rivals[count, 0] = no_class
+    for corner in range(4):
+        rivals[count, 1 + corner] = none[corner]
+    return count + int(max(none) > floor)
+
+
+@inlined
+def _corners(flat: np.ndarray, at: tuple[int, ...], k: int, classes: int) -> tuple[Floats, ...]:
+    return (
+        classes_at(flat, at[0], k, classes),
+        classes_at(flat, at[1], k, classes),
+        classes_at(flat, at[2], k, classes),
+        classes_at(flat, at[3], k, classes),
+    )

@@ -7,17 +7,19 @@ sleep when idle, belong to one smoother, and cannot abort when two smoothers run
 import os
 import sys
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from queue import Empty, SimpleQueue
 from threading import Lock, Thread
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-_BAND = 2**18  # values; less work than this is not worth another band
+_BAND = 2**17  # values; less work than this is not worth waking a thread for
+_MOST_BANDS = 4  # for each thread: more even out the load, but each has to wait for the GIL
+_OVERHEAD = 8  # what a cell costs besides its classes, in values
 _MOST_DEFAULT_THREADS = 4  # beyond this, memory bandwidth is the limit
 
 
@@ -27,9 +29,16 @@ def default_threads() -> int:
     return min(cores, _MOST_DEFAULT_THREADS)
 
 
-def bands_for(scores: np.ndarray) -> int:
-    """For each thread, in a pass over these scores."""
-    return min(1 + scores.size // _BAND, 4)
+class Block(NamedTuple):
+    """The cells that one call of a kernel fills, and must not write beyond.
+
+    On the CPU it is a band of whole rows, and on a GPU eight cells. `left` is a multiple of eight.
+    """
+
+    top: int
+    bottom: int
+    left: int
+    right: int
 
 
 class Workers:
@@ -61,16 +70,37 @@ class Workers:
             task.unfinished.acquire()
         return [task.result() for task in tasks]
 
-    def in_bands(
-        self, job: Callable[..., Any], rows: int, *arguments: Any, each: int = 1
-    ) -> list[Any]:
-        """Call `job(top, bottom, *arguments)` on bands that cover `range(rows)`, `each` a thread.
+    def in_bands(self, job: Callable[..., Any], rows: int, *arguments: Any) -> None:
+        """Call `job(top, bottom, *arguments)` on a band of `range(rows)` for each thread."""
+        self.together(*(partial(job, *band, *arguments) for band in _bands(rows, self.threads)))
 
-        More bands even out the load, but each one has to wait for the GIL.
+    def cover(
+        self, kernel: Callable[..., None], shape: tuple[int, ...], *arguments: Any, effort: int = 0
+    ) -> None:
+        """Call `kernel(block, *arguments)` on blocks that cover rows x columns (x classes).
+
+        `effort` is a cell's cost in values, where that is not its classes.
         """
-        bands = self.threads * each
-        edges = [rows * band // bands for band in range(bands + 1)]
-        return self.together(*(partial(job, *band, *arguments) for band in pairwise(edges)))
+        rows, columns, *classes = shape
+        work = rows * columns * (effort or _OVERHEAD + sum(classes))
+        count = min(work // _BAND, _MOST_BANDS * self.threads)
+        if count < 2 or self.threads == 1:
+            kernel(Block(0, rows, 0, columns), *arguments)
+        else:
+            bands = _bands(rows, count - count % self.threads or count)
+            self.together(*(partial(kernel, Block(*b, 0, columns), *arguments) for b in bands))
+
+    def empty(self, shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
+        """For kernels to fill. It may be on a GPU, so all else reads it through `np.asarray`."""
+        return np.empty(shape, dtype)
+
+    def placed(self, array: np.ndarray) -> np.ndarray:
+        """Like `empty`, with this content. The array is given up."""
+        return array
+
+
+def _bands(rows: int, count: int) -> Iterator[tuple[int, int]]:
+    return pairwise(rows * band // count for band in range(count + 1))
 
 
 class _Task:

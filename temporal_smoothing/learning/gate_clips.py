@@ -8,12 +8,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, Comparison
+from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, Comparison, fill_image_cues
 from temporal_smoothing.flow import MotionEstimator
 from temporal_smoothing.frame import Frame
-from temporal_smoothing.kernels.workers import Workers
+from temporal_smoothing.kernels.workers import ALONE
 from temporal_smoothing.segmenter import Segmenter
 from temporal_smoothing.segmenter_settings import SegmenterSettings
+from temporal_smoothing.settings import Settings
 from temporal_smoothing.synthetic import CLASSES, Drive
 
 SIZE = 480, 360
@@ -153,13 +154,15 @@ def _add_surprise(
 
 
 def _seen_by_filter(images: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    estimate, workers, seen = MotionEstimator("dis"), Workers(1), []
+    estimate, seen = MotionEstimator("dis"), []
     frames = [Frame.of(image, 0) for image in images]
     for before, now in pairwise([frames[0], *frames]):
-        motion = estimate(now, before, workers)
-        comparison = Comparison.of(now, before, motion, _GRID)
+        motion = estimate(now, before, ALONE)
+        comparison = Comparison.of(now, before, motion, _GRID, Settings.kappa)
         cues = np.empty((len(IMAGE_CUES), *_GRID), np.float32)
-        comparison.fill(np.arange(cues[0].size), cues.reshape(len(cues), -1))
+        fill_image_cues(
+            comparison, np.arange(cues[0].size, dtype=np.uint32), cues.reshape(len(cues), -1)
+        )
         colours = comparison.colours.astype(np.float32)
         planes = np.stack([*cv2.split(motion.flow), motion.round_trip])
         seen.append((cues, colours.transpose(2, 0, 1), planes))

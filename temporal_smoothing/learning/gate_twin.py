@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from temporal_smoothing.adaptive.filter import FULL_PULL_RATE, RELIABLE_FLOW
-from temporal_smoothing.adaptive.gate import CUES, OUTPUTS, Decision, Gate
+from temporal_smoothing.adaptive.decisions import FULL_PULL_RATE, RELIABLE_FLOW
+from temporal_smoothing.adaptive.gate import CUES, OUTPUTS, Decision, Gate, decided
 from temporal_smoothing.adaptive.image_cues import LEVELS
 from temporal_smoothing.adaptive.neighbours import COLOUR_SCALE, RING
 from temporal_smoothing.adaptive.opinions import SURE
@@ -92,8 +92,8 @@ class Twin(nn.Module):
         blend = torch.lerp(new, old, keep)
         gaps = torch.stack(_shifted(sight.colours, RING)).sub(sight.colours).abs().sum(2, True)
         likeness = 1 / (1 + (gaps / COLOUR_SCALE) ** 2)
-        shift = decision.pulls[:, :1] * _Pull.apply(blend, torch.ones_like(likeness))
-        shift = shift + decision.pulls[:, 1:] * _Pull.apply(blend, likeness)
+        shift = decision.pull * _Pull.apply(blend, torch.ones_like(likeness))
+        shift = shift + decision.pull_of_alike * _Pull.apply(blend, likeness)
         shift = (
             shift
             * contested
@@ -113,9 +113,8 @@ class Twin(nn.Module):
         for layer in self.layers[:-1]:
             values = layer(values).relu()
         outputs = self.resting.repeat(*cells.shape, 1).index_put((cells,), self.layers[-1](values))
-        decision = Decision.of(outputs.movedim(3, 0).contiguous())
-        weight, forgetting, pulls, trust = decision.wary(cues.movedim(1, 0))
-        return Decision(weight[:, None], forgetting[:, None], pulls.movedim(0, 1), trust[:, None])
+        decision = decided(outputs.movedim(3, 0).contiguous(), cues.movedim(1, 0))
+        return Decision(*(planes[:, None] for planes in decision))
 
 
 class _Pull(torch.autograd.Function):

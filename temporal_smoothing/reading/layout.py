@@ -125,7 +125,7 @@ def _pasted(array: np.ndarray, offset: Shape, shape: Shape, padding: float) -> n
         return array
     canvas = np.full(shape + array.shape[2:], padding, array.dtype)
     top, left = offset
-    source = array[max(-top, 0) :, max(-left, 0) :]
+    source = np.asarray(array)[max(-top, 0) :, max(-left, 0) :]
     target = canvas[max(top, 0) :, max(left, 0) :]
     rows, columns = np.minimum(source.shape[:2], target.shape[:2])
     target[:rows, :columns] = source[:rows, :columns]

@@ -1,7 +1,8 @@
 """Evidence from rows x columns x classes of probabilities or logits."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from temporal_smoothing.kernels.distributions import NO_EVIDENCE
 from temporal_smoothing.kernels.lane_math import (
     WIDTH,
     Floats,
-    Real,
     exp,
     filled,
     first,
@@ -23,10 +23,12 @@ from temporal_smoothing.kernels.lane_math import (
     smaller,
     total,
 )
-from temporal_smoothing.kernels.lanes import scratch, where
+from temporal_smoothing.kernels.lanes import where
+from temporal_smoothing.kernels.memory import flattened, row_in, scratch
 from temporal_smoothing.kernels.resample import read_only
 from temporal_smoothing.kernels.tiles import (
     Tile,
+    fetch_ahead,
     label_tile,
     padded,
     plane,
@@ -35,11 +37,12 @@ from temporal_smoothing.kernels.tiles import (
     set_plane,
     write_tile,
 )
-from temporal_smoothing.kernels.workers import Workers, bands_for
+from temporal_smoothing.kernels.workers import Block, Workers
 
 SUM_TOLERANCE = 0.02  # above float16's rounding
 RINGING = 0.25  # how far bicubic resizing takes probabilities out of 0..1
 _EXACT = 1e-4  # sums this close to 1 are left as they are
+_ILLEGAL, _INEXACT = range(2)
 
 
 def rounding_slack(values: np.ndarray) -> float:
@@ -52,9 +55,9 @@ def from_logits(values: np.ndarray, workers: Workers) -> Evidence:
     logits = _float32(values)
     if logits.shape[2] == 1:  # a sigmoid is the softmax against 0
         logits = np.dstack([np.zeros_like(logits), logits])
-    probabilities, labels = np.empty(logits.shape, np.float32), _no_labels(logits)
-    if not np.isfinite(_in_bands(workers, _softmax_rows, logits, probabilities, labels)).all():
-        return _repaired(probabilities, workers)
+    probabilities, labels = workers.empty(logits.shape), workers.empty(logits.shape[:2], np.uint16)
+    if _findings(workers, _softmax, logits, probabilities, labels)[_ILLEGAL]:
+        return _repaired(np.asarray(probabilities), workers)
     return Evidence(probabilities, labels, 1 / logits.shape[2])
 
 
@@ -64,38 +67,37 @@ def from_probabilities(values: np.ndarray, workers: Workers) -> Evidence:
     values = values if whole == 255 else _float32(values)
     if values.shape[2] == 1:
         values = np.dstack([whole - values, values])
-    values, even, slack = read_only(values), 1 / values.shape[2], rounding_slack(values)
-    labels = _no_labels(values)
+    placed, even = workers.placed(read_only(values)), 1 / values.shape[2]
+    labels = workers.empty(values.shape[:2], np.uint16)
 
     if whole == 1:
-        lowest, error = np.transpose(_in_bands(workers, _survey_rows, values, labels))
-        if lowest.min() < 0 or not np.isfinite(error).all():
+        illegal, inexact = _findings(workers, _survey, placed, labels)
+        if illegal:
             return _repaired(values, workers)
-        if error.max() < _EXACT:  # as most streams are, which saves a copy
-            return Evidence(values, labels, even)
+        if not inexact:  # as most streams are, which saves a copy
+            return Evidence(placed, labels, even)
         if values.max() > 1 + RINGING:
             raise _out_of_range(values.max())
 
-    probabilities = np.empty(values.shape, np.float32)
-    rescale = partial(_in_bands, workers, _rescale_rows, values, probabilities, labels)
-    if min(rescale(np.float32(_EXACT))) > (1 - slack) * whole:
+    probabilities, enough = workers.empty(values.shape), (1 - rounding_slack(values)) * whole
+    rescale = partial(_findings, workers, _rescale, placed, probabilities, labels, enough)
+    if not rescale(_EXACT)[_INEXACT]:
         return Evidence(probabilities, labels, even)
-    rescale(np.float32(whole))
+    rescale(float(whole))
     return Evidence(probabilities, labels, 0.0)
 
 
 def labels_of(probabilities: np.ndarray, workers: Workers) -> np.ndarray:
-    labels = _no_labels(probabilities)
-    _in_bands(workers, _survey_rows, probabilities, labels)
+    labels = workers.empty(probabilities.shape[:2], np.uint16)
+    _findings(workers, _survey, probabilities, labels)
     return labels
 
 
-def _no_labels(values: np.ndarray) -> np.ndarray:
-    return np.empty(values.shape[:2], np.uint16)
-
-
-def _in_bands(workers: Workers, job: Callable[..., Any], values: np.ndarray, *rest: Any) -> Any:
-    return workers.in_bands(job, len(values), read_only(values), *rest, each=bands_for(values))
+def _findings(workers: Workers, kernel: Any, values: np.ndarray, *arguments: Any) -> np.ndarray:
+    """Whether the kernel found any pixel illegal, and any inexact."""
+    findings = workers.placed(np.zeros(2, np.uint8))
+    workers.cover(kernel, values.shape, read_only(values), *arguments, findings)
+    return np.asarray(findings)
 
 
 def _repaired(values: np.ndarray, workers: Workers) -> Evidence:
@@ -108,8 +110,8 @@ def _repaired(values: np.ndarray, workers: Workers) -> Evidence:
     blank = 1 / values.shape[2] if complete else 0
     legal = np.where(known[..., None], np.maximum(values, 0), np.float32(blank))
     evidence = from_probabilities(legal, workers)
-    evidence.labels[~known] = NO_EVIDENCE
-    return evidence
+    labels = np.where(known, evidence.labels, np.uint16(NO_EVIDENCE))
+    return replace(evidence, labels=labels, has_gaps=not known.all())
 
 
 def _out_of_range(value: float) -> InputError:
@@ -125,54 +127,63 @@ def _float32(values: np.ndarray) -> np.ndarray:
 
 
 @lean_kernel
-def _survey_rows(
-    top: int, bottom: int, values: np.ndarray, labels: np.ndarray
-) -> tuple[Real, Real]:
-    """Fill `labels`. Return the lowest value under 0, and the largest error in a sum.
-
-    NaN or infinity shows in that error.
-    """
+def _survey(block: Block, values: np.ndarray, labels: np.ndarray, findings: np.ndarray) -> None:
+    """Fill `labels`. Negative values, NaN and infinity are illegal."""
     _, columns, classes = values.shape
-    tile, flat = scratch(WIDTH * padded(classes)), values.reshape(-1)
+    tile, flat = scratch(WIDTH * padded(classes)), flattened(values)
     lowest = errors = everything = filled(0)
-    for y in range(top, bottom):
-        for x in range(0, columns, WIDTH):
+    for y in range(block.top, block.bottom):
+        for x in range(block.left, block.right, WIDTH):
+            fetch_ahead(flat, y * columns + x, classes)
             read_tile(flat, y * columns + x, classes, tile)
             sums = label_tile(tile, classes, labels[y], x)[1]
             gaps = where(first(columns - x), sums - 1, filled(0))
             errors, everything = larger(larger(gaps, gaps * -1), errors), everything + gaps
             for k in range(classes):
                 lowest = smaller(plane(tile, k), lowest)
-    return least(lowest), largest(errors) if np.isfinite(total(everything)) else np.float32(np.nan)
+    if least(lowest) < 0 or not isfinite(total(everything)):
+        findings[_ILLEGAL] = True
+    if largest(errors) >= _EXACT:
+        findings[_INEXACT] = True
 
 
 @lean_kernel
-def _rescale_rows(
-    top: int, bottom: int, values: np.ndarray, out: np.ndarray, labels: np.ndarray, whole: Real
-) -> Real:
-    """Divide each pixel by its sum, or by `whole` if that is more. Return the least sum."""
+def _rescale(
+    block: Block,
+    values: np.ndarray,
+    out: np.ndarray,
+    labels: np.ndarray,
+    enough: float,
+    whole: float,
+    findings: np.ndarray,
+) -> None:
+    """Divide each pixel by its sum, or by `whole` if that is more. Sums must be over `enough`."""
     _, columns, classes = values.shape
-    tile, flat, lowest = scratch(WIDTH * padded(classes)), values.reshape(-1), filled(np.inf)
-    for y in range(top, bottom):
-        for x in range(0, columns, WIDTH):
+    tile, flat, lowest = scratch(WIDTH * padded(classes)), flattened(values), filled(np.inf)
+    for y in range(block.top, block.bottom):
+        row = row_in(block, out, y)
+        for x in range(block.left, block.right, WIDTH):
             read_tile(flat, y * columns + x, classes, tile)
             sums = filled(0)
             for k in range(classes):
                 sums = sums + plane(tile, k)
             lowest = smaller(where(first(columns - x), sums, lowest), lowest)
-            _store_divided(tile, larger(sums, filled(whole)), out[y], labels[y], x)
-    return least(lowest)
+            _store_divided(tile, classes, larger(sums, filled(whole)), row, labels[y], x)
+    if least(lowest) <= enough:
+        findings[_INEXACT] = True
 
 
 @lean_kernel
-def _softmax_rows(
-    top: int, bottom: int, logits: np.ndarray, out: np.ndarray, labels: np.ndarray
-) -> Real:
-    """NaN, plus infinity or only minus infinity makes a pixel NaN, and the result too."""
+def _softmax(
+    block: Block, logits: np.ndarray, out: np.ndarray, labels: np.ndarray, findings: np.ndarray
+) -> None:
+    """NaN, plus infinity or only minus infinity makes a pixel NaN, which is illegal."""
     _, columns, classes = logits.shape
-    tile, flat, everything = scratch(WIDTH * padded(classes)), logits.reshape(-1), filled(0)
-    for y in range(top, bottom):
-        for x in range(0, columns, WIDTH):
+    tile, flat, everything = scratch(WIDTH * padded(classes)), flattened(logits), filled(0)
+    for y in range(block.top, block.bottom):
+        row = row_in(block, out, y)
+        for x in range(block.left, block.right, WIDTH):
+            fetch_ahead(flat, y * columns + x, classes)
             read_tile(flat, y * columns + x, classes, tile)
             peaks, sums = filled(-np.inf), filled(0)
             for k in range(classes):
@@ -182,13 +193,16 @@ def _softmax_rows(
                 set_plane(tile, k, powers)
                 sums = sums + powers
             everything = everything + sums
-            _store_divided(tile, sums, out[y], labels[y], x)
-    return total(everything)
+            _store_divided(tile, classes, sums, row, labels[y], x)
+    if not isfinite(total(everything)):
+        findings[_ILLEGAL] = True
 
 
 @inlined
-def _store_divided(tile: Tile, sums: Floats, row: np.ndarray, labels: np.ndarray, x: int) -> None:
-    classes = row.shape[1]
+def _store_divided(
+    tile: Tile, classes: int, sums: Floats, row: np.ndarray, labels: np.ndarray, x: int
+) -> None:
+    fetch_ahead(row, x, classes)
     scale_tile(tile, classes, filled(1) / sums)
     label_tile(tile, classes, labels, x)
-    write_tile(tile, classes, row.reshape(-1), x)
+    write_tile(tile, classes, row, x)
