@@ -101,6 +101,11 @@ class Settings(SettingGroup):
         "Threads to use, OpenCV's included. 0 means one for each core, up to 4.",
         between=(0, 256),
     )
+    device: str = setting(
+        "cpu",
+        "Where the adaptive method works on the scores. cuda needs an NVIDIA GPU and the cuda extra.",
+        choices=("cpu", "cuda"),
+    )
 
 
 def image_transport_setting() -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from math import isfinite
 from numbers import Real
 from time import perf_counter
@@ -26,7 +27,7 @@ from temporal_smoothing.scores import Form, ScoreReader, Scores
 from temporal_smoothing.settings import Settings
 from temporal_smoothing.timeline import Timeline
 
-_MEANING_OF_HISTORY = "method", "score_kind", "fit", "classes", "unlabelled_id"
+_MEANING_OF_HISTORY = "method", "score_kind", "fit", "classes", "unlabelled_id", "device"
 
 
 class Smoother:
@@ -91,13 +92,15 @@ class Smoother:
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first frames do not wait for them."""
-        rehearsal = Smoother(method=self.settings.method, metric=self.settings.metric)
+        settings = self.settings
+        rehearsal = Smoother(method=settings.method, metric=settings.metric, device=settings.device)
         image = np.zeros((32, 32, 3), np.uint8)
         for scores in (
             np.full((32, 32, 2), 0.505, np.float32),
             np.full((8, 8, 2), 127, np.uint8),
             np.full((8, 8, 2), -1, np.float32),
             np.zeros((32, 32), np.uint8),
+            np.full((8, 8), 256, np.uint16),
         ):
             rehearsal.reset()
             for given in (scores, None, scores):
@@ -105,7 +108,7 @@ class Smoother:
                 _ = result.labels, result.confidence, result.probabilities
 
     def _adopt(self, settings: Settings) -> None:
-        workers, classes = Workers(settings.threads), load_classes(settings.classes)
+        workers, classes = _workers_for(settings), load_classes(settings.classes)
         method = PaperFilter if settings.method == "paper" else AdaptiveFilter
         self._filter: Filter = method(settings, workers)
         self._reader = ScoreReader(settings, len(classes), workers)
@@ -154,6 +157,18 @@ class Smoother:
         began = perf_counter()
         yield
         self.timings[name] = perf_counter() - began
+
+
+def _workers_for(settings: Settings) -> Workers:
+    if settings.device == "cpu":
+        return Workers(settings.threads)
+    if settings.method == "paper":
+        raise InputError("The paper method runs on the CPU only: change method or device.")
+    if not (find_spec("cupy") and find_spec("numba_cuda")):
+        raise InputError("device cuda needs CuPy and numba-cuda: install the cuda extra with pip.")
+    from temporal_smoothing.kernels.cuda import CudaWorkers
+
+    return CudaWorkers(settings.threads)
 
 
 def _anchor(timeline: Timeline) -> Anchor | None:

@@ -13,6 +13,7 @@ from temporal_smoothing.kernels.memory import flattened, prefetch, row_in, scrat
 from temporal_smoothing.kernels.resample import (
     Between,
     centre_on,
+    flow_at,
     lerp,
     neighbours,
     read_only,
@@ -63,12 +64,12 @@ class Warp(NamedTuple):
 def _warp_onto(block: Block, source: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
     (rows, columns, classes), step = source.shape, round(len(source) / len(out))
     for y in range(block.top, block.bottom):
-        (top, _, down), row = centre_on(y, len(out), rows), row_in(block, out, y)
+        line, row = centre_on(y, len(out), rows), row_in(block, out, y)
         for x in range(block.left, block.right):
             left, _, across = centre_on(x, out.shape[1], columns)
-            offset = offsets[np.uint64(top), np.uint64(left // WIDTH)]
-            between_rows = neighbours(np.float32(top) + down + offset[1], rows)
-            between_columns = neighbours(np.float32(left) + across + offset[0], columns)
+            u, v = flow_at(offsets, line, centre_on(x, out.shape[1], offsets.shape[1]))
+            between_rows = neighbours(np.float32(line[0]) + line[2] + v, rows)
+            between_columns = neighbours(np.float32(left) + across + u, columns)
             sample_into(row, x * classes, source, between_rows, between_columns, step)
 
 

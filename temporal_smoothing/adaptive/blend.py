@@ -8,7 +8,7 @@ from temporal_smoothing.adaptive.streaks import Streaks
 from temporal_smoothing.kernels.compute import inlined, lean_kernel
 from temporal_smoothing.kernels.lane_math import WIDTH, Real, filled
 from temporal_smoothing.kernels.lanes import load, where
-from temporal_smoothing.kernels.memory import flattened, row_in, scratch
+from temporal_smoothing.kernels.memory import flattened, prefetch, row_in, scratch
 from temporal_smoothing.kernels.resample import Between, centre_on, lerp, read_only
 from temporal_smoothing.kernels.tiles import (
     Tile,
@@ -75,6 +75,8 @@ def _blend(
             for x in range(start, stop, WIDTH):
                 fetch_ahead(flat_new, y * columns + x, classes)
                 fetch_ahead(row, x, classes)
+                prefetch(streaks.seconds[y], x)
+                prefetch(streaks.labels[y], x)
                 read_tile(flat_new, y * columns + x, classes, tile)
                 read_tile(history, x - start, classes, old_tile)
                 _blend_tile(tile, old_tile, classes, plan, between, x)

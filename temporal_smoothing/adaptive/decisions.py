@@ -1,19 +1,19 @@
 """For each cell of the gate's grid: how much history it keeps, and what its neighbours may do."""
 
-from math import exp, sqrt
+from math import ceil, exp, sqrt
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numba.extending import register_jitable
 
-from temporal_smoothing.adaptive.gate import CELLS, CUES, Decision, Gate, decided, evaluate
+from temporal_smoothing.adaptive.gate import CELLS, CUES, OUTPUTS, Decision, Gate, decided, evaluate
 from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, Comparison, fill_image_cues
 from temporal_smoothing.adaptive.opinions import Opinions
 from temporal_smoothing.adaptive.score_cues import fill_score_cues
 from temporal_smoothing.adaptive.streaks import PATIENCE
 from temporal_smoothing.kernels.compute import lean_kernel
-from temporal_smoothing.kernels.memory import flattened, scratch, viewed
+from temporal_smoothing.kernels.memory import flattened
 from temporal_smoothing.kernels.workers import Block, Workers
 from temporal_smoothing.settings import Settings
 
@@ -61,7 +61,9 @@ class Decisions(NamedTuple):
         decisions = cls(workers.placed(keep), workers.placed(trust), workers.empty((cells, 2)))
         unsteadiness = 2 * sqrt(1 - cv2.countNonZero(np.asarray(streaks)) / keep.size)
         given = gate.layers, comparison, opinions, streaks, unsteadiness, pace
-        workers.cover(_decide, (-(-cells // CELLS), 1), *given, decisions, effort=_EFFORT)
+        room = workers.empty((ceil(cells / CELLS), gate.units, CELLS))
+        if cells:
+            workers.cover(_decide, (len(room), 1), *given, room, decisions, effort=_EFFORT)
         return decisions
 
 
@@ -80,11 +82,14 @@ def _decide(
     streaks: np.ndarray,
     unsteadiness: float,
     pace: Pace,
+    room: np.ndarray,
     decisions: Decisions,
 ) -> None:
     """Each of the block's rows is one batch of contested cells."""
-    cues = viewed(scratch(_CUES * CELLS), (_CUES, CELLS))
-    outputs = viewed(scratch(len(layers[-1]) * CELLS), (len(layers[-1]), CELLS))
+    units = room[block.top]
+    cues, outputs = units[:_CUES], units[-OUTPUTS:]
+    for i in range(cues.size):  # a last batch leaves some cells empty
+        flattened(cues)[i] = 0
     changes, tracked = flattened(comparison.levels[0]), flattened(comparison.tracked)
     for start in range(block.top * CELLS, block.bottom * CELLS, CELLS):
         cells = opinions.contested[start : start + CELLS]
@@ -92,7 +97,7 @@ def _decide(
         fill_score_cues(opinions, cells, cues[_IMAGE_CUES : _CUES - 2])
         for i, cell in enumerate(cells):
             cues[-2, i], cues[-1, i] = min(flattened(streaks)[cell] / PATIENCE, 1), unsteadiness
-        evaluate(layers, cues, outputs)
+        evaluate(layers, units)
 
         for i, cell in enumerate(cells):
             decision = decided(outputs[:, i], cues[:, i])

@@ -1,5 +1,7 @@
 """One frame's story in the adaptive filter: cues, a decision for each cell, then the blend."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from temporal_smoothing.adaptive.blend import blend
@@ -24,7 +26,8 @@ class AdaptiveFilter:
     """Its beliefs are on the scores' grid, and remember the classifier's `Streaks`."""
 
     def __init__(self, settings: Settings, workers: Workers) -> None:
-        self._settings, self._workers, self._gate = settings, workers, shipped_gate()
+        self._settings, self._workers, gate = settings, workers, shipped_gate()
+        self._gate = replace(gate, layers=tuple(map(workers.placed, gate.layers)))
 
     def fuse(self, frame: Frame, evidence: Evidence, past: Past | None) -> Belief:
         scores, settings, workers = evidence.probabilities, self._settings, self._workers

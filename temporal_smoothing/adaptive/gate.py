@@ -13,7 +13,6 @@ from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, LEVELS
 from temporal_smoothing.adaptive.score_cues import SCORE_CUES
 from temporal_smoothing.kernels.compute import lean_kernel
 from temporal_smoothing.kernels.lanes import load, store, where, zeros
-from temporal_smoothing.kernels.memory import scratch, viewed
 
 SHIPPED = Path(__file__).with_name("gate.json")
 CUES = (*IMAGE_CUES, *SCORE_CUES, "streak", "unsteadiness_of_frame")
@@ -72,6 +71,10 @@ class Gate:
     def resting_decision(self) -> Decision:
         return decided(self.resting, np.zeros(len(CUES)))
 
+    @property
+    def units(self) -> int:
+        return len(CUES) + sum(map(len, self.layers))
+
     def save(self, path: Path) -> None:
         *layers, resting = (x.astype(float).round(5).tolist() for x in (*self.layers, self.resting))
         path.write_text(json.dumps({"cues": CUES, "layers": layers, "resting": resting}) + "\n")
@@ -85,14 +88,13 @@ def shipped_gate() -> Gate:
 
 
 @lean_kernel
-def evaluate(layers: tuple[np.ndarray, ...], cues: np.ndarray, outputs: np.ndarray) -> None:
-    """From cues x CELLS to outputs x CELLS."""
-    first, second, third = layers
-    hidden = viewed(scratch(len(first) * CELLS), (len(first), CELLS))
-    deeper = viewed(scratch(len(second) * CELLS), (len(second), CELLS))
-    _apply_layer(first, cues, 0.0, hidden)
-    _apply_layer(second, hidden, 0.0, deeper)
-    _apply_layer(third, deeper, -np.inf, outputs)
+def evaluate(layers: tuple[np.ndarray, ...], units: np.ndarray) -> None:
+    """`units` has CELLS columns, and a row for each cue and then each layer's outputs, to fill."""
+    start = 0
+    for depth, layer in enumerate(layers):
+        stop, floor = start + layer.shape[1] - 1, 0.0 if depth < len(layers) - 1 else -np.inf
+        _apply_layer(layer, units[start:stop], floor, units[stop:])
+        start = stop
 
 
 @lean_kernel

@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--frames", type=int, default=20, metavar="N", help="Timed in a round. Default: 20.")
     add("--rounds", type=int, default=3, metavar="N", help="The best one counts. Default: 3.")
     add("--json", action="store_true", help="Print JSON in place of tables.")
-    add_settings_flags(parser, names=("method", "flow", "metric", "threads"))
+    add_settings_flags(parser, names=("method", "flow", "metric", "threads", "device"))
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -87,11 +87,11 @@ def run(arguments: argparse.Namespace) -> None:
     }
 
     machine = f"{platform.machine()}, {os.cpu_count()} cores, OpenCV {cv2.__version__}"
-    setup = {"machine": machine, "method": settings.method, "flow": settings.flow}
+    setup = {"machine": machine, "device": settings.device, "method": settings.method, "flow": settings.flow}
     if arguments.json:
         print(json.dumps({**setup, "threads": threads, "ms": timings}, default=asdict, indent=1))
         return
-    print(f"{machine}. Method: {settings.method}. Flow: {settings.flow}. Threads: {threads}.")
+    print(f"{machine}. Device: {settings.device}. Method: {settings.method}. Flow: {settings.flow}. Threads: {threads}.")
     for table in timing_tables(timings):
         Console().print("", table, sep="\n")
 
