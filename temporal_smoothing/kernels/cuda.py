@@ -89,7 +89,7 @@ def _load(ptx: str, name: str) -> Any:
     with TemporaryDirectory() as folder:
         path = Path(folder, "kernel.ptx")
         path.write_text(ptx)
-        return cupy.RawModule(path=str(path)).get_function(name).kernel
+        return cupy.RawModule(path=str(path)).get_function(name)
 
 
 @cache
