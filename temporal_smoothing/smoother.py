@@ -56,10 +56,10 @@ class Smoother:
             return self._result()
         with self._stage("scores"):
             timeline, (evidence, form) = self._workers.together(
-                advance, lambda: self._read(scores, shape, before)
+                advance, lambda: self._read(scores, shape, _anchor(before))
             )
             if _anchor(timeline) is not _anchor(before):  # the stream broke off, or was taken up
-                evidence, form = self._read(scores, shape, timeline)
+                evidence, form = self._read(scores, shape, _anchor(timeline))
         self.timings["scores"] -= self.timings["flow"]
         self._timeline = self._fused(timeline, evidence, form, stamp)
         return self._result()
@@ -67,10 +67,10 @@ class Smoother:
     def correct(self, scores: np.ndarray | Scores, stamp: float) -> None:
         """Fuse scores at the earlier frame that has their stamp. They show from the next update."""
         timeline, stamp = self._timeline, _checked_stamp(stamp)
-        if timeline.history is None:
+        if (history := timeline.history_of(stamp)) is None:
             raise InputError("Scores came before any image: call update with their image first.")
         with self._stage("scores"):
-            evidence, form = self._read(scores, timeline.history.newest.shape, timeline)
+            evidence, form = self._read(scores, history.newest.shape, history.anchor)
         self._timeline = self._fused(timeline, evidence, form, stamp)
 
     def reset(self) -> None:
@@ -122,14 +122,13 @@ class Smoother:
         return None if is_cut(now, before, motion) else motion
 
     def _read(
-        self, scores: np.ndarray | Scores, shape: Shape, timeline: Timeline
+        self, scores: np.ndarray | Scores, shape: Shape, anchor: Anchor | None
     ) -> tuple[Evidence, Form]:
-        anchor = _anchor(timeline)
         earlier = anchor.form if anchor else self._form and self._form.afresh()
         return self._reader.read(scores, shape, earlier)
 
     def _fused(self, timeline: Timeline, evidence: Evidence, form: Form, stamp: float) -> Timeline:
-        history = timeline.history
+        history = timeline.history_of(stamp)
         assert history is not None
         index = history.waiting(timeline.time_of(stamp), self.settings.max_age)
         if index is None or evidence.is_void:

@@ -43,7 +43,13 @@ class Timeline:
         """A stamp on the history's clock, which is a made-up one for unstamped frames."""
         return self.history.newest.stamp if self.history and self._is_newest(stamp) else stamp
 
+    def history_of(self, stamp: float) -> History | None:
+        """Late scores may come just after a stray stamp, and belong to what that interrupted."""
+        return self.history if self._is_newest(stamp) else self.interrupted or self.history
+
     def with_history(self, history: History) -> "Timeline":
+        if self.interrupted and history.newest is self.interrupted.newest:
+            return replace(self, interrupted=history)
         return replace(self, history=history)
 
     def _unstamped(self, current: History, frame: Frame, max_age: float, link: Link) -> "Timeline":

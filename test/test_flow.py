@@ -57,7 +57,7 @@ def test_it_is_as_accurate_as_opencvs_dis_on_true_flow(shared_data):
     theirs = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     theirs.setFinestScale(0)
     ours = inverse_search.search(
-        *(inverse_search.pyramid(image.astype(np.float32)) for image in (first, second))
+        *(inverse_search.Pyramid.of(image.astype(np.float32)) for image in (first, second))
     )
     our_error, their_error = (
         np.linalg.norm(cv2.resize(flow, truth.shape[1::-1]) - truth, axis=2).mean()

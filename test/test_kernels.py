@@ -9,7 +9,7 @@ from temporal_smoothing.kernels.upsample import upsampled_labels
 from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.motion import OUT_OF_VIEW, Motion
 from temporal_smoothing.reading.probabilities import from_logits, from_probabilities, labels_of
-from temporal_smoothing.warp import Warp, warped_onto
+from temporal_smoothing.warp import Warp
 
 WORKERS = Workers(3)
 
@@ -50,9 +50,10 @@ def test_resizing_and_its_labels(shape, classes, target, mass):
     probabilities = naive.random_probabilities(shape, classes, mass=mass)
     expected = naive.resized(probabilities, target)
     np.testing.assert_allclose(resized(probabilities, target, WORKERS), expected, atol=1e-4)
-    labels = upsampled_labels(probabilities, naive.labels(probabilities), target, WORKERS)
     clear = naive.clear_winner(expected)
-    np.testing.assert_array_equal(labels[clear], naive.labels(expected)[clear])
+    for dtype in (np.uint8, np.uint16):
+        labels = upsampled_labels(probabilities, naive.labels(probabilities), target, dtype, WORKERS)
+        np.testing.assert_array_equal(labels[clear], naive.labels(expected)[clear].astype(dtype))
 
 
 @every_size
@@ -76,10 +77,10 @@ def test_warp(shape, classes, run, reach, mass):
 @pytest.mark.parametrize("step", [(1.3, -0.4), (1e9, -1e9)])
 def test_warp_onto_another_grid(shape, classes, step):
     probabilities = naive.random_probabilities(shape, classes)
-    motion = Motion(np.full((2, 2, 2), step, np.float32), np.zeros((2, 2), np.float32), shape)
+    warp = Warp(np.full((shape[0], -(-shape[1] // 8), 2), step, np.float32), 8)
     y, x = (np.indices((3, 4)).T + 0.5).T * np.divide(shape, (3, 4))[:, None, None] - 0.5
     expected = naive.sampled(probabilities, x + step[0], y + step[1])
-    np.testing.assert_allclose(warped_onto((3, 4), probabilities, motion), expected, atol=1e-4)
+    np.testing.assert_allclose(warp.onto((3, 4), probabilities, WORKERS), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("reach", [3, 1e9])

@@ -1,5 +1,6 @@
 """New and old probabilities on the gate's grid, and where they need a decision."""
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -32,10 +33,11 @@ class Opinions(NamedTuple):
         """
         new, old, (rows, columns, classes) = read_only(new), read_only(old), new.shape
         proposed, held, agreed = (workers.empty((rows, columns), np.uint16) for _ in range(3))
-        shares = workers.empty((classes,))
+        sums = workers.empty((ceil(rows / 2), classes))
         workers.cover(_compare, new.shape, new, old, proposed, held, agreed)
-        workers.cover(_measure_areas, (1, classes), new, shares)
-        areas, cells = np.asarray(shares), np.empty(rows * columns, np.uint32)
+        workers.cover(_sum_rows, sums.shape, new, sums)
+        areas = np.asarray(sums).sum(axis=0) / np.float32(len(sums) * ceil(columns / 4))
+        cells = np.empty(rows * columns, np.uint32)
         areas = np.append(areas, np.float32(max(1 - areas.sum(), 0)))
         contested = cells[: _list_contested(np.asarray(agreed), cells)]
         return cls(new, old, proposed, held, workers.placed(areas), workers.placed(contested))
@@ -64,15 +66,15 @@ def _compare(
 
 
 @lean_kernel
-def _measure_areas(block: Block, probabilities: np.ndarray, areas: np.ndarray) -> None:
-    """The block's columns are classes. One cell in eight is enough."""
-    (rows, columns, classes), flat = probabilities.shape, flattened(probabilities)
-    for k in range(block.left, block.right, WIDTH):
-        sums = filled(0)
-        for y in range(0, rows, 2):
+def _sum_rows(block: Block, probabilities: np.ndarray, sums: np.ndarray) -> None:
+    """Every fourth cell of every other row is enough. The block's columns are classes."""
+    (_, columns, classes), flat = probabilities.shape, flattened(probabilities)
+    for y in range(block.top, block.bottom):
+        for k in range(block.left, block.right, WIDTH):
+            summed = filled(0)
             for x in range(0, columns, 4):
-                sums = sums + floats_at(flat, (y * columns + x) * classes + k)
-        store_floats(areas, k, sums / (((rows + 1) // 2) * ((columns + 3) // 4)))
+                summed = summed + floats_at(flat, (2 * y * columns + x) * classes + k)
+            store_floats(sums[y], k, summed)
 
 
 @lean_kernel

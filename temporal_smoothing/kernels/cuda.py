@@ -20,7 +20,6 @@ from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.limits import MAX_CUDA_CLASSES
 
 _WARP = 32  # threads
-_WARPS_AT_ONCE = 8  # on one multiprocessor, with as many registers as these kernels take
 _STACK, _STACK_FOR_CLASS = 6144, 104  # bytes for each thread: for frames, and for `scratch`
 
 _loaded: dict[tuple[Any, ...], Any] = {}
@@ -47,7 +46,7 @@ class CudaWorkers(Workers):
         if not cupy.is_available():
             raise InputError("CUDA finds no GPU: check nvidia-smi, or set device to cpu.")
         super().__init__(threads)
-        self._warps = _WARPS_AT_ONCE * cupy.cuda.Device().attributes["MultiProcessorCount"]
+        self._multiprocessors = cupy.cuda.Device().attributes["MultiProcessorCount"]
 
     def cover(
         self, kernel: Callable[..., None], shape: tuple[int, ...], *arguments: Any, effort: int = 0
@@ -63,8 +62,8 @@ class CudaWorkers(Workers):
         parameters = [rows, columns]
         for leaf in leaves:
             parameters += leaf.parameters if isinstance(leaf, OnGpu) else [leaf]
-        # The threads of a warp wait for each other's branches, so few share one while there is room.
-        threads = min(ceil(blocks / self._warps), _WARP)
+        # A warp's threads wait for each other, so a few blocks are better spread out.
+        threads = min(ceil(blocks / self._multiprocessors), _WARP)
         _loaded[key]((ceil(blocks / threads),), (threads,), tuple(parameters))
 
     def empty(self, shape: tuple[int, ...], dtype: Any = np.float32) -> Any:

@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_BAND = 2**17  # values; less work than this is not worth waking a thread for
+_WORTH_SHARING = 2**18  # values; less work is done before another thread has woken
+_WORTH_MORE_BANDS = 2**20
 _MOST_BANDS = 4  # for each thread: more even out the load, but each has to wait for the GIL
 _OVERHEAD = 8  # what a cell costs besides its classes, in values
 _MOST_DEFAULT_THREADS = 4  # beyond this, memory bandwidth is the limit
@@ -83,11 +84,10 @@ class Workers:
         """
         rows, columns, *classes = shape
         work = rows * columns * (effort or _OVERHEAD + sum(classes))
-        count = min(work // _BAND, _MOST_BANDS * self.threads)
-        if count < 2 or self.threads == 1:
+        if work < _WORTH_SHARING or self.threads == 1:
             kernel(Block(0, rows, 0, columns), *arguments)
         else:
-            bands = _bands(rows, count - count % self.threads or count)
+            bands = _bands(rows, self.threads * min(1 + work // _WORTH_MORE_BANDS, _MOST_BANDS))
             self.together(*(partial(kernel, Block(*b, 0, columns), *arguments) for b in bands))
 
     def empty(self, shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
@@ -100,6 +100,7 @@ class Workers:
 
 
 def _bands(rows: int, count: int) -> Iterator[tuple[int, int]]:
+    count = min(count, rows)
     return pairwise(rows * band // count for band in range(count + 1))
 
 
