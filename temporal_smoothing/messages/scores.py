@@ -26,7 +26,7 @@ def read_scores(message: Any, tensor_name: str = "") -> Scores:
     scores = _from_image(message.scores)
     left, top, width, height = map(float, message.region)
     region = (left, top, width, height) if np.any(message.region) else None
-    return Scores(scores.values, message.kind or scores.kind, region)
+    return Scores(scores.values, message.kind or "auto", region)
 
 
 def _from_image(message: Any) -> Scores:
@@ -42,4 +42,4 @@ def _from_image(message: Any) -> Scores:
             f"The scores are a picture in {message.encoding}: remap probabilities to the topic "
             "with class ids or scores, not to a coloured mask or the camera."
         )
-    return Scores(values[..., 0], "labels")
+    return Scores(values[..., 0])

@@ -17,10 +17,15 @@ def test_an_array_survives_the_trip_through_an_image(dtype, channels):
     assert np.array_equal(read, values.squeeze())
 
 
-def test_equal_channels_are_labels_and_colours_are_refused():
-    scores = read_scores(image(np.dstack([PICTURE[..., 0]] * 3), "rgb8"))
-    assert scores.kind == "labels"
-    assert np.array_equal(scores.values, PICTURE[..., 0])
+@pytest.mark.parametrize(("encoding", "alpha"), [("rgb8", 0), ("bgr8", 0), ("rgba8", 1)])
+def test_a_grey_picture_is_read_as_in_mono8(encoding, alpha):
+    grey = PICTURE[..., 0]
+    scores = read_scores(image(np.dstack([grey] * 3 + [grey | 255] * alpha), encoding))
+    assert scores.kind == read_scores(image(grey, "mono8")).kind
+    assert np.array_equal(scores.values, grey)
+
+
+def test_a_coloured_picture_is_refused():
     assert read_scores(image(PICTURE, "8UC3")).values.shape == PICTURE.shape
     with pytest.raises(InputError, match="coloured mask"):
         read_scores(image(PICTURE, "rgb8"))

@@ -97,3 +97,13 @@ def test_outputs_are_reliable(rig):
         topic = f"{rig.graph.namespace}/smoothed/{name}"
         (publisher,) = rig.graph.node.get_publishers_info_by_topic(topic)
         assert publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE
+
+
+@pytest.mark.parametrize("score_kind", ["auto", "probabilities"])
+def test_a_grey_foreground_map_in_rgb8_is_no_label_image(rig, score_kind):
+    assert rig.set(score_kind=score_kind).successful
+    foreground = np.tile(np.linspace(0, 255, 96).astype(np.uint8), (64, 1))
+    sent = message(np.dstack([foreground] * 3), 1.0, "rgb8")
+    (labels,) = rig.play([(picture(0), sent, 1.0)])
+    assert same([labels], library_labels([(picture(0), foreground, 1.0)], score_kind=score_kind))
+    assert (labels[:, 60:] == labels[0, -1]).all()
