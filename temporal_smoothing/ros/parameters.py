@@ -14,6 +14,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.ros import qos_overrides
 from temporal_smoothing.ros.classifier_settings import ClassifierSettings
 from temporal_smoothing.segmenter_settings import SegmenterSettings
 from temporal_smoothing.settings import Group, NodeSettings, SettingGroup, Settings, unknown_setting
@@ -40,6 +41,7 @@ class Parameters:
         self._names = [declared.name for group in defaults for declared in fields(group)]
         # rclpy has no public view of the overrides that nothing has declared.
         given = {name: override.value for name, override in node._parameter_overrides.items()}
+        _check_qos(given)
         self._groups = _changed(defaults, given)
         for group in self._groups:
             for declared in fields(group):
@@ -60,7 +62,7 @@ class Parameters:
 
     def _is_unknown(self, name: str) -> bool:
         declared = name in self._names or self._node.has_parameter(name)
-        return not (declared or name.startswith("qos_overrides."))
+        return not (declared or name.startswith(qos_overrides.PREFIX))
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         # Humble has no callback for after a change, so this one both checks and applies it.
@@ -70,6 +72,7 @@ class Parameters:
                 raise unknown_setting(name, self._names)
             if unset := [name for name in self._names if given.get(name, "") is None]:
                 raise InputError(f"{unset[0]} cannot be deleted: give it a value.")
+            _check_qos(given)
             groups = _changed(self._groups, given)
             if self._on_change and groups != self._groups:
                 self._on_change(*groups)
@@ -78,6 +81,12 @@ class Parameters:
             return SetParametersResult(successful=False, reason=str(error))
         self._groups = groups
         return SetParametersResult(successful=True)
+
+
+def _check_qos(given: dict[str, Any]) -> None:
+    for name, value in given.items():
+        if name.startswith(qos_overrides.PREFIX):
+            qos_overrides.check_override(name, value)
 
 
 def _changed(groups: tuple[SettingGroup, ...], given: dict[str, Any]) -> tuple[SettingGroup, ...]:

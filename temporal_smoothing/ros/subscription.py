@@ -10,8 +10,8 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import Subscription
 from rclpy.topic_endpoint_info import TopicEndpointInfo
 
-from temporal_smoothing.errors import InputError
 from temporal_smoothing.ros.losses import Losses
+from temporal_smoothing.ros.qos_overrides import MATCHING, PREFIX
 from temporal_smoothing.ros.wall_time import create_wall_timer
 
 try:
@@ -22,7 +22,6 @@ except ImportError:  # Humble
 _AFTER_HUMBLE = hasattr(Subscription, "CallbackType")
 _CHANGES = ("incompatible_qos", "matched") if _AFTER_HUMBLE else ("incompatible_qos",)
 _POLL_PERIOD = 0.25  # seconds; for changes that raise no event, as on the other candidate topic
-_MATCHING = "best_available"
 _OVERRIDABLE = QoSOverridingOptions(
     [QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.DURABILITY]
 )
@@ -114,12 +113,10 @@ def with_info(callback: Callable[[Any, Any], None]) -> Callable[..., None]:
 
 def _reliability_override(node: Node, topic: str) -> ReliabilityPolicy | None:
     # Declared here, since rclpy would fix the parameter at our first choice for good.
-    name = f"qos_overrides.{topic}.subscription.reliability"
+    name = f"{PREFIX}{topic}.subscription.reliability"
     if not node.has_parameter(name):
-        meaning = f"reliable, best_effort, or {_MATCHING} to follow the publishers."
+        meaning = f"reliable, best_effort, or {MATCHING} to follow the publishers."
         descriptor = ParameterDescriptor(description=meaning, read_only=True, dynamic_typing=True)
-        node.declare_parameter(name, _MATCHING, descriptor)
-    value = node.get_parameter(name).value
-    if value not in ("reliable", "best_effort", _MATCHING):
-        raise InputError(f"{name} cannot be {value!r}: make it reliable or best_effort.")
-    return None if value == _MATCHING else ReliabilityPolicy[value.upper()]
+        node.declare_parameter(name, MATCHING, descriptor)
+    value = str(node.get_parameter(name).value).lower()
+    return None if value == MATCHING else ReliabilityPolicy[value.upper()]
