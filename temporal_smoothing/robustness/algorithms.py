@@ -16,7 +16,7 @@ import numpy as np
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.flow import MotionEstimator
 from temporal_smoothing.frame import Frame
-from temporal_smoothing.kernels.workers import Workers
+from temporal_smoothing.kernels.workers import ALONE, Workers
 from temporal_smoothing.motion import Motion
 from temporal_smoothing.robustness.flow.variational import bbpw, clg, hs
 from temporal_smoothing.robustness.names import UNSMOOTHED
@@ -54,7 +54,7 @@ def tvl1(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _as_the_smoother(name: str, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     source, target = (Frame.of(image, 0.0) for image in checked_images(first, second))
-    return cv2.resize(MotionEstimator(name)(source, target, Workers(1)).flow, source.shape[::-1])
+    return cv2.resize(MotionEstimator(name)(source, target, ALONE).flow, source.shape[::-1])
 
 
 def built_in() -> list[Algorithm]:

@@ -1,11 +1,12 @@
 """Plans the study, resumes it and writes it up."""
 
-import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
+
+from joblib import cpu_count
 
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.recordings.safe_output import safe_output
@@ -61,7 +62,7 @@ def run_study(
         done = finished | journal.read_journal(unfinished)
         for trial in trials:
             missing, title = trial.missing(done), f"{trial.scene.name}: {trial.scene.task}"
-            with closing(trial.run(missing, threads or os.cpu_count() or 1)) as entries:
+            with closing(trial.run(missing, threads or cpu_count())) as entries:
                 for key, outcome in progress(entries, title, len(missing)):
                     journal.append(unfinished, [(key, outcome)])
                     done[key] = outcome

@@ -8,9 +8,12 @@ from functools import cache, partial
 from threading import Thread
 from typing import Any
 
+import cv2
+
 from temporal_smoothing.arrivals import Arrival, Tally
 from temporal_smoothing.classes import Classes, load_classes
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.kernels.workers import default_threads
 from temporal_smoothing.messages.camera import ImageReader
 from temporal_smoothing.messages.scores import read_scores
 from temporal_smoothing.pairing import Step
@@ -98,6 +101,8 @@ class Worker:
 
     def _configure(self, settings: Settings, node: NodeSettings, reader: ImageReader) -> None:
         self._smoother.configure(**vars(settings))
+        # At 0 the library leaves OpenCV's pool to its host, and here the host is this node.
+        cv2.setNumThreads(settings.threads or default_threads())
         self._pipeline.publish_on, self._pipeline.read_image = node.publish_on, reader
         self._node_settings = node
         self._outputs.announce(self._smoother.classes)

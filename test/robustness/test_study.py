@@ -1,4 +1,7 @@
 import csv
+import os
+import sys
+import threading
 import time
 
 import numpy as np
@@ -206,3 +209,22 @@ def test_holes_are_filled_and_never_excused(sequence, tmp_path):
 def test_refusals(sequence, tmp_path, options, cause):
     with pytest.raises(InputError, match=cause):
         run_study(tmp_path / "out", sequence, **options)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="confines itself to one core")
+def test_it_starts_a_thread_for_each_core_that_it_may_use(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    cores, names = os.sched_getaffinity(0), set()
+
+    def still(first, _second):
+        names.add(threading.current_thread().name)
+        time.sleep(0.05)  # so that any other thread gets a pair too
+        return np.zeros((*first.shape[:2], 2), np.float32)
+
+    drive = Drive(size=(160, 120), frames=3)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        run_study(tmp_path, drive, algorithms=[], tasks=["flow"], flow={"still": still})
+    finally:
+        os.sched_setaffinity(0, cores)
+    assert len(names) == 1

@@ -1,7 +1,9 @@
+import cv2
 from ros.graph import DECODER
 from ros.rig import message, picture, scores_of
 
-from temporal_smoothing.arrivals import Arrival
+from temporal_smoothing.arrivals import Arrival, Tally
+from temporal_smoothing.kernels.workers import default_threads
 from temporal_smoothing.messages.stamps import arrival_of
 from temporal_smoothing.pairing import Pairing
 from temporal_smoothing.ros.outputs import Outputs
@@ -26,3 +28,21 @@ def test_an_unforeseen_failure_is_reported_and_counted_and_the_next_frame_is_han
     ((place, text),) = reports
     assert place == ""
     assert "AttributeError" in text
+
+
+def test_opencvs_pool_follows_threads_also_at_zero(graph):
+    before, pools, most = cv2.getNumThreads(), [], default_threads()
+    worker = Worker(
+        Outputs(graph.node, "image"), {"image": Tally(), "probabilities": Tally()}, print
+    )
+    cv2.setNumThreads(most + 2)
+    for threads in (0, most + 1, 0, 1, 0):
+        worker.configure(Settings(threads=threads), NodeSettings(decoder=DECODER))
+        worker.submit(lambda: pools.append(cv2.getNumThreads()))
+    worker.start()
+    try:
+        graph.wait_for(lambda: len(pools) == 5)
+    finally:
+        worker.close(10)
+        cv2.setNumThreads(before)
+    assert pools == [most, most + 1, most, 1, most]
