@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from temporal_smoothing.cli.output_flags import add_output_flags
+from temporal_smoothing.cli.output_flags import add_output_flags, inputs_of
 from temporal_smoothing.cli.progress import track
 from temporal_smoothing.cli.reporting import report
 from temporal_smoothing.cli.settings_flags import add_flag, add_settings_flags, filled
@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
     protected: dict[str, Any] = {
         "folder": False,
         "overwrite": arguments.overwrite or _is_earlier_demo(video, summary),
-        "inputs": [path for path in (arguments.input, arguments.config) if path],
+        "inputs": inputs_of(arguments),
     }
     with (
         safe_output(summary, **protected) as new_summary,

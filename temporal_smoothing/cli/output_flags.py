@@ -4,6 +4,7 @@ import argparse
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from temporal_smoothing.cli.settings_flags import files_named
 from temporal_smoothing.recordings.safe_output import safe_output
 
 
@@ -17,12 +18,18 @@ def add_output_flags(
 
 
 def output_from(arguments: argparse.Namespace, *, folder: bool) -> AbstractContextManager[Path]:
-    """Where to write `--out` until it is whole. Every other path given is protected as an input."""
+    """Where to write `--out` until it is whole."""
+    inputs = inputs_of(arguments)
+    return safe_output(arguments.out, folder=folder, overwrite=arguments.overwrite, inputs=inputs)
+
+
+def inputs_of(arguments: argparse.Namespace) -> list[Path]:
+    """What no output may replace: each path given but `--out`, and the settings' files."""
     given = [value for name, value in vars(arguments).items() if name != "out"]
-    inputs = [
-        Path(value)
+    paths = [
+        value
         for values in given
         for value in (values if isinstance(values, list) else [values])
         if isinstance(value, Path)
     ]
-    return safe_output(arguments.out, folder=folder, overwrite=arguments.overwrite, inputs=inputs)
+    return paths + files_named(arguments)

@@ -11,6 +11,7 @@ from temporal_smoothing.cli.parameter_file import read_parameters, typed
 from temporal_smoothing.settings import Group, Settings
 
 _ALL = tuple(declared.name for declared in fields(Settings))
+_FILE_SETTINGS = ("classes", "metric", "model")
 
 
 def add_settings_flags(parser: argparse.ArgumentParser, names: Collection[str] = _ALL) -> None:
@@ -26,7 +27,7 @@ def add_settings_flags(parser: argparse.ArgumentParser, names: Collection[str] =
 
 def add_flag(flags: argparse._ActionsContainer, declared: Field[Any]) -> None:
     """Its value stays text until `filled` has the setting check it."""
-    readers: dict[str, Any] = {"classes": _classes, "metric": _file, "model": _file}
+    readers: dict[str, Any] = {"classes": _classes}
     default = "" if declared.default in ("", ()) else f" Default: {declared.default}."
     flags.add_argument(
         f"--{declared.name.replace('_', '-')}",
@@ -42,8 +43,7 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
 
 def filled(defaults: Group, arguments: argparse.Namespace) -> Group:
     """The defaults, under the parameter file, under the flags."""
-    config = getattr(arguments, "config", None)
-    from_file = read_parameters(config, arguments.config_node) if config else {}
+    from_file = _from_config(arguments)
     values: dict[str, Any] = {}
     for declared in fields(defaults):
         if (flag := getattr(arguments, declared.name, None)) is not None:
@@ -53,9 +53,19 @@ def filled(defaults: Group, arguments: argparse.Namespace) -> Group:
     return defaults.changed(**values)
 
 
-def _file(text: str) -> Path | str:
-    """A Path is protected from being overwritten."""
-    return Path(text) if text else text
+def files_named(arguments: argparse.Namespace) -> list[Path]:
+    """What the settings name, in the flags and in `--config`, even where a flag outranks it."""
+    return [
+        Path(os.path.expanduser(value))  # noqa: PTH111 - Path raises on an unknown user
+        for values in (vars(arguments), _from_config(arguments))
+        for name in _FILE_SETTINGS
+        if isinstance(value := values.get(name), str | Path) and value
+    ]
+
+
+def _from_config(arguments: argparse.Namespace) -> dict[str, Any]:
+    config = getattr(arguments, "config", None)
+    return read_parameters(config, arguments.config_node) if config else {}
 
 
 def _listed(text: str) -> list[str]:

@@ -5,7 +5,6 @@ and --scores stands for each one's name.
 """
 
 import argparse
-import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -80,10 +79,12 @@ def _check_flags(arguments: argparse.Namespace) -> None:
 
 
 def _one_for_each_input(arguments: argparse.Namespace) -> list[argparse.Namespace]:
+    from joblib import cpu_count
+
     from temporal_smoothing.kernels.workers import default_threads
 
     out, scores, inputs = arguments.out, arguments.scores, arguments.input
-    shared = {**vars(arguments), "all_inputs": inputs}  # so that no output replaces any of them
+    shared = dict(vars(arguments))
     if len(inputs) > 1:
         if _NAME not in str(out) and arguments.kind not in _FILE_KINDS:
             out = out / _NAME
@@ -91,7 +92,7 @@ def _one_for_each_input(arguments: argparse.Namespace) -> list[argparse.Namespac
             if path and _NAME not in str(path):
                 raise InputError(f"There are several inputs: put {_NAME} in {flag}.")
     if (at_once := min(arguments.jobs, len(inputs))) > 1:
-        share = max((os.cpu_count() or 1) // at_once, 1)
+        share = max(cpu_count() // at_once, 1)
         shared["threads"] = settings_from(arguments).threads or share
         shared["model_threads"] = arguments.model_threads or share
     else:  # decoding keeps a core busy, and sharing it would only add hand-overs
@@ -104,6 +105,9 @@ def _one_for_each_input(arguments: argparse.Namespace) -> list[argparse.Namespac
             raise InputError(f"{runs[name].input} and {path} have one name: smooth them apart.")
         own = {"input": path, "out": _named(out, name), "scores": scores and _named(scores, name)}
         runs[name] = argparse.Namespace(**shared | own)
+    all_inputs = [path for each in runs.values() for path in (each.input, each.scores)]
+    for each in runs.values():
+        each.all_inputs = all_inputs  # so that no run's output replaces another's input
     return list(runs.values())
 
 

@@ -59,5 +59,7 @@ def _check(out: Path, folder: bool, overwrite: bool, inputs: Sequence[Path]) -> 
 
 
 def _overlaps(out: Path, source: Path) -> bool:
-    holds_source = any(map(out.samefile, (source, *source.resolve().parents)))
+    link = source.parent.resolve() / source.name  # losing a link loses the input's name
+    places = (source, *source.resolve().parents, *(link.parents if link.is_symlink() else ()))
+    holds_source = any(map(out.samefile, places))
     return holds_source or (out.is_file() and source.samefile(out.resolve().parent))

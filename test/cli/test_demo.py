@@ -160,3 +160,11 @@ def test_bad_input_is_refused_before_any_node_starts(
     [line] = capsys.readouterr().err.splitlines()
     assert cause in line
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_a_class_file_with_an_outputs_name_is_not_replaced(tmp_path, capsys):
+    classes = tmp_path / "demo.json"
+    classes.write_text(text := '{"id2label": {"0": "road"}}')
+    assert main(["demo", "--classes", str(classes), "--out", str(tmp_path), "--overwrite"]) == 1
+    assert "could replace the input" in capsys.readouterr().err
+    assert classes.read_text() == text

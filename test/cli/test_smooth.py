@@ -141,6 +141,62 @@ def test_bad_input_gets_one_line_and_leaves_nothing(words, complaint, capfd):
     assert names_in(".") == ["images", "scores"]
 
 
+@pytest.mark.parametrize(
+    ("setting", "flags"),
+    [
+        ("classes: out/labels/mine", ""),
+        ("classes: ~/out/labels/mine", ""),
+        ("classes: out/labels/mine", "--classes 3"),
+        ("metric: out/labels/mine", ""),
+        ("model: out/labels/mine", ""),
+        ("c: 0.3", "--classes ~/out/labels/mine"),
+        ("c: 0.3", "--metric out/labels/mine"),
+    ],
+)
+def test_a_file_that_a_setting_names_is_never_replaced(
+    tmp_path, monkeypatch, capsys, setting, flags
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("out/labels").mkdir(parents=True)
+    Path("out/labels/mine").write_text("road\ncar\nsky\n")
+    Path("a.yaml").write_text(f"/**: {{ros__parameters: {{{setting}}}}}")
+    assert smooth(f"{FOLDERS} --config a.yaml {flags} --out out --overwrite") == 1
+    assert "could replace the input" in capsys.readouterr().err
+    assert names_in("out/labels") == ["mine"]
+
+
+def test_one_recordings_output_never_replaces_anothers_scores(capsys):
+    shutil.copytree("images", "labels")
+    shutil.copytree("scores", "all/images")
+    shutil.copytree("scores", "out/images/labels")
+    Path("all/labels").symlink_to("../out/images/labels")
+    assert smooth("images labels --scores all/{name} --out out --overwrite") == 1
+    assert "could replace the input all/labels" in capsys.readouterr().err
+    assert names_in("out/images/labels") == names_in("scores")
+
+
+def test_a_link_to_an_input_is_never_replaced(tmp_path):
+    Path("out/labels").mkdir(parents=True)
+    Path("out/labels/scores").symlink_to(tmp_path / "scores")
+    assert smooth("images --scores out/labels/scores --out out --overwrite") == 1
+    assert names_in("out/labels") == ["scores"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="confines itself to one core")
+def test_jobs_share_only_the_cores_that_the_process_may_use(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    for name in ("first", "second"):
+        write_bag(Path(name), drive_messages(FRAMES[:2]))
+    cores, threads = os.sched_getaffinity(0), cv2.getNumThreads()
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        assert smooth("first second --scores-topic /probabilities --jobs 2 --out out") == 0
+        assert cv2.getNumThreads() == 1
+    finally:
+        os.sched_setaffinity(0, cores)
+        cv2.setNumThreads(threads)
+
+
 def test_memory_stays_flat_on_a_recording_ten_times_as_long(tmp_path):
     peaks = []
     for run, count in enumerate((2, 30, 300)):  # the first run imports and compiles
