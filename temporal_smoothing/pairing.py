@@ -3,13 +3,19 @@
 from collections import deque
 from dataclasses import dataclass, replace
 
+from temporal_smoothing.alternation import STEADY_RUN, overtook, steady_pairs
 from temporal_smoothing.arrivals import Arrival, Tally
 from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES, SAME_STAMP
 
 _ALWAYS_KEPT = 32  # arrivals that wait for a partner however long it takes
 _SUSPICIOUS_MISSES = 3  # scores in a row that found no image
-_MOST_JITTER = 4  # unstamped arrivals that may pile up before their order proves nothing
-_OVERTAKING = 0.25  # of a frame's period: the most by which transport puts scores before an image
+_MOST_JITTER = STEADY_RUN + 1  # unstamped scores that may pile up before counting proves nothing
+
+BY_ORDER = (
+    "Stamps are zero, so scores are paired with images by order of arrival. That misplaces them if "
+    "the classifier is a frame or more behind: stamp each image and copy its header to its scores, "
+    "or accept it by setting sync to arrival."
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class Pairing:
         self.publish_on, self.sync, self.max_age = publish_on, sync, max_age
         self.image_tally, self.scores_tally = Tally(), Tally()
         self.pairs = 0
+        self.pairs_by_order = 0
         self.doubts = 0  # unstamped scores that could have been of any of several images
         self._images: deque[Arrival] = deque()
         self._scores: deque[Arrival] = deque()
@@ -44,13 +51,13 @@ class Pairing:
         self._scores_stamp = 0.0
         self._camera_time = 0.0
         self._paired_at = float("inf")
-        self._has_alternated = False  # so the classifier has been seen to answer within a frame
+        self._lost_count = False  # unstamped scores were dropped, so level counts mean nothing
         self._early_scores = 0  # in a row, that came too early to be the next image's
 
     def add_image(self, image: Arrival) -> list[Step]:
         self.image_tally.receive()
         self._images.append(image)
-        if self._by_order():
+        if self._by_order() and self._are_level():
             self._regain_step(image)
         self._advance_to(image)
         if self._by_order() and (steps := self._in_order()):
@@ -73,7 +80,7 @@ class Pairing:
         self._scores_stamp = scores.stamp
         self._scores.append(scores)
         if self._by_order():
-            steps = self._in_order()
+            steps = self._in_order() or self._in_alternation()
             self._limit_jitter()
             return steps
         if image := self._image_for(scores):
@@ -85,7 +92,7 @@ class Pairing:
         """Drop all that waits, as at the end of a recording."""
         for waiting in (self._images, self._scores):
             self._drop(waiting, len(waiting))
-        self._paired_at, self._has_alternated, self._early_scores = float("inf"), False, 0
+        self._paired_at, self._lost_count, self._early_scores = float("inf"), False, 0
 
     def why_unpaired(self) -> str:
         """The cause and the remedy, for when both streams flow and no pairs come."""
@@ -130,27 +137,35 @@ class Pairing:
         unmixed = len(images) == len(scores) == 1
         return self.sync == "history" and unmixed and False in images | scores
 
+    def _are_level(self) -> bool:
+        return len(self._images) == len(self._scores) and not self._lost_count
+
     def _in_order(self) -> list[Step]:
         """Order is safe once the counts are level. Until then a lag looks like a skipped frame."""
-        if len(self._images) != len(self._scores):
+        if not self._are_level():
             return []
-        self._has_alternated = True
-        return [self._paired(*pair) for pair in list(zip(self._images, self._scores, strict=True))]
+        return self._paired_by_order(list(zip(self._images, self._scores, strict=True)))
+
+    def _in_alternation(self) -> list[Step]:
+        """Counts never level once a stream has started late or lost a message."""
+        if not (pairs := steady_pairs(self._images, self._scores)):
+            return []
+        self._lost_count = False
+        return self._paired_by_order(pairs) + self._in_order()
+
+    def _paired_by_order(self, pairs: list[tuple[Arrival, Arrival]]) -> list[Step]:
+        self.pairs_by_order += len(pairs)
+        return [self._paired(*pair) for pair in pairs]
 
     def _limit_jitter(self) -> None:
-        images, scores = len(self._images), len(self._scores)
-        if max(images, scores) > _MOST_JITTER:
+        if (surplus := len(self._scores) - _MOST_JITTER) > 0:
             self.doubts += 1
-            self._drop(self._scores, scores)
-            # A classifier that never kept up may have answers under way. Its images stay, so that
-            # those answers cannot level the counts with newer ones.
-            if self._has_alternated or scores > images:
-                self._drop(self._images, images)
+            self._lost_count = True
+            self._drop(self._scores, surplus)
 
     def _regain_step(self, image: Arrival) -> None:
         """If the first scores were of an image that we missed, all would go to the next one."""
-        previous, waited = self._newest or image, image.received - self._scores[0].received
-        early = waited > _OVERTAKING * (image.received - previous.received)
+        early = not overtook(self._scores[0], self._newest or image, image)
         self._early_scores = self._early_scores + 1 if early else 0
         if self._early_scores > _MOST_JITTER:
             self._early_scores = 0

@@ -102,15 +102,39 @@ def test_unstamped_scores_of_a_skipping_classifier_raise_doubts(every):
     assert "sync to arrival" in pairing.why_unpaired()
 
 
-@pytest.mark.parametrize("lag", [1, 2, 3, 12])
+def unstamped(pairing, latency, first_image=0, first_scores=0, stamps=(0.0,) * 60):
+    """The pairs of a 30 Hz camera and a classifier that takes `latency` frames."""
+    images = [(n, pairing.add_image, stamps[n], n) for n in range(first_image, 60)]
+    scores = [(n + latency, pairing.add_scores, 0.0, n) for n in range(first_scores, 60)]
+    events = sorted(images + scores, key=lambda event: event[0])
+    steps = [s for at, add, stamp, n in events for s in add(Arrival(stamp, n, received=at / 30))]
+    return [(round(step.image.received * 30), step.scores.content) for step in steps if step.scores]
+
+
+@pytest.mark.parametrize("late", [2, 3, 4, 5, 12, 50])
+@pytest.mark.parametrize("latency", [-0.2, -0.01, 0.01, 0.7])
 @pytest.mark.parametrize("stamps", [[0.0] * 60, STEADY], ids=["neither stamped", "images stamped"])
 @pytest.mark.parametrize("publish_on", ["scores", "image"])
-def test_unstamped_scores_that_lag_are_never_paired_and_stay_in_doubt(publish_on, stamps, lag):
-    pairing, events = Pairing(publish_on), lagging(stamps, lag, restamp=lambda _: 0.0)
-    steps = feed(pairing, events[:100])
-    doubts = pairing.doubts
-    assert pairs(steps + feed(pairing, events[100:])) == []
-    assert pairing.doubts > doubts > 0
+def test_an_unstamped_classifier_may_start_after_the_camera(publish_on, stamps, latency, late):
+    pairing = Pairing(publish_on)
+    found = unstamped(pairing, latency, first_scores=late, stamps=stamps)
+    assert found == [(n, n) for n in range(late, 60)]
+    assert (pairing.pairs_by_order, pairing.doubts) == (len(found), 0)
+
+
+@pytest.mark.parametrize("latency", [-0.01, 0.01, 0.7])
+@pytest.mark.parametrize("first_image", [0, 1, 2, 4, 9])
+@pytest.mark.parametrize("first_scores", [0, 1, 2, 4, 9])
+def test_unstamped_streams_may_each_lose_their_start(latency, first_image, first_scores):
+    found = unstamped(Pairing(), latency, first_image, first_scores)
+    # One lost message makes scores that lead look like those of a classifier a frame behind.
+    behind = latency < 0 and first_scores == first_image + 1
+    assert found[-45:] == [(n - behind, n) for n in range(15, 60)]
+
+
+def test_unstamped_scores_that_trail_in_a_burst_keep_their_order():
+    events = [(stream, 0.0, n) for stream in ("image", "scores") for n in range(5)]
+    assert pairs(feed(Pairing(), events)) == [(n, n) for n in range(5)]
 
 
 @pytest.mark.parametrize("missed", [1, 20])
@@ -119,7 +143,7 @@ def test_a_prompt_unstamped_classifier_gets_back_in_step_after_missing_frames(mi
     kept = [event for event in events if event[0] == "image" or not 10 <= event[2] < 10 + missed]
     found = pairs(feed(Pairing(), kept))
     assert all(image == scores for image, scores in found)
-    assert len(found) >= 60 - missed - 4
+    assert len(found) == 60 - missed
 
 
 @pytest.mark.parametrize("missed", [1, 2, 9])

@@ -15,7 +15,7 @@ from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES
 from temporal_smoothing.messages.camera import ImageReader
 from temporal_smoothing.messages.scores import read_scores
 from temporal_smoothing.messages.stamps import arrival_of, seconds_of
-from temporal_smoothing.pairing import Pairing, Step
+from temporal_smoothing.pairing import BY_ORDER, Pairing, Step
 from temporal_smoothing.recordings.bag import Bag
 from temporal_smoothing.recordings.folder import DEFAULT_RATE
 from temporal_smoothing.recordings.message_type import (
@@ -29,6 +29,10 @@ from temporal_smoothing.scores import Scores
 from temporal_smoothing.settings import NodeSettings
 
 _RATE_SAMPLE = 30  # frames
+_CHANCE_PAIRS = 0.1  # the share of scores that another clock's stamps might pair
+_MISSING_IMAGES = (
+    "Record every frame that the classifier reads, or raise max_age if it answers later than that."
+)
 
 log = logging.getLogger(__name__)
 
@@ -112,13 +116,7 @@ class CameraTopics:
             else:
                 yield arrival.content.recorded, None, pairing.add_scores(arrival)
 
-        where, received = f"{self.bag.path}, {self.scores_topic}", pairing.scores_tally.counts()
-        if not pairing.pairs:
-            raise InputError(f"{where}: {pairing.why_unpaired()}")
-        if unpaired := received["received"] - pairing.pairs:
-            log.warning(
-                "%s: %d of %d messages match no image.", where, unpaired, received["received"]
-            )
+        _report(pairing, f"{self.bag.path}, {self.scores_topic}")
 
     def _pairs(self) -> Iterator[tuple[Arrival, Arrival | None]]:
         if not self.scores_topic:
@@ -146,6 +144,19 @@ class CameraTopics:
     def _scores(self, scores: _Numbered) -> Scores:
         with naming(f"{self.bag.path}, {self.scores_topic}, message {scores.number}"):
             return read_scores(scores.message, self.node.tensor_name)
+
+
+def _report(pairing: Pairing, where: str) -> None:
+    if not pairing.pairs:
+        raise InputError(f"{where}: {pairing.why_unpaired()}")
+    if pairing.pairs_by_order > 1:  # a simulation's first stamp is zero too
+        log.warning("%s: %s", where, BY_ORDER)
+    received = pairing.scores_tally.counts()["received"]
+    if unpaired := received - pairing.pairs:
+        # Where the stamps do match, `why_unpaired` would blame them for the gaps.
+        stamps_fail = pairing.doubts or pairing.pairs < _CHANCE_PAIRS * received
+        why = pairing.why_unpaired() if stamps_fail else _MISSING_IMAGES
+        log.warning("%s: %d of %d messages match no image. %s", where, unpaired, received, why)
 
 
 def _chosen(

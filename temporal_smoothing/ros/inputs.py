@@ -42,7 +42,7 @@ class Inputs:
         )
         if retyped or repaired:
             self.pairing.clear()
-            self._events.update(pairs=self.pairing.pairs, doubts=self.pairing.doubts)
+            self._events.update(self._pairing_counts())
             self.pairing = _pairing(settings, max_age)
             self.pairing.image_tally, self.pairing.scores_tally = self.tallies.values()
         self.pairing.max_age = max_age
@@ -58,13 +58,17 @@ class Inputs:
 
     def counts(self) -> Counter[str]:
         """Since the start, under names such as "image received" and "probabilities lost"."""
-        counts = self._events + Counter(pairs=self.pairing.pairs, doubts=self.pairing.doubts)
+        counts = self._events + self._pairing_counts()
         for name, tally in self.tallies.items():
             counts.update({f"{name} {outcome}": n for outcome, n in tally.counts().items()})
         counts.update(
             {f"{name} lost": each.losses.count for name, each in self.subscriptions.items()}
         )
         return counts
+
+    def _pairing_counts(self) -> Counter[str]:
+        pairing = self.pairing
+        return Counter(pairs=pairing.pairs, by_order=pairing.pairs_by_order, doubts=pairing.doubts)
 
     def _on_image(self, message: Any) -> None:
         for step in self.pairing.add_image(arrival_of(message)):

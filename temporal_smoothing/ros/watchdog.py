@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 
+from temporal_smoothing.pairing import BY_ORDER
 from temporal_smoothing.ros.activity import WINDOW, Activity
 from temporal_smoothing.ros.inputs import Inputs
 from temporal_smoothing.ros.silence import LARGE_MESSAGES, SMALLER, why_silent
@@ -39,7 +40,7 @@ class Watchdog:
         """Errors come first."""
         self.activity.sample(now, counts)
         errors = [*self._unpaired(now), *self._silences(), *self._stall()]
-        return [*errors, *self._losses(), *self._overload()]
+        return [*errors, *self._by_order(), *self._losses(), *self._overload()]
 
     @property
     def _patience(self) -> float:
@@ -87,6 +88,12 @@ class Watchdog:
             images, scores = (each.topic for each in self._inputs.subscriptions.values())
             why = self._inputs.pairing.why_unpaired()
             yield Problem(f"unpaired {stuck}", f"Cannot pair {scores} with {images}. {why}", stuck)
+
+    def _by_order(self) -> Iterator[Problem]:
+        # More than one, since a simulation's first stamp is zero too.
+        if self.activity.recent("by_order") > 1:
+            topic = self._inputs.subscriptions["probabilities"].topic
+            yield Problem("by order", f"On {topic}: {BY_ORDER}")
 
     def _losses(self) -> Iterator[Problem]:
         for name, subscription in self._inputs.subscriptions.items():

@@ -55,12 +55,7 @@ def test_every_frame_comes_in_order_with_its_own_scores(tmp_path, every, lag):
 
 
 def test_a_classifiers_own_clock_is_refused_with_the_setting_that_helps(tmp_path):
-    messages = [
-        (topic, time, replace(message, header=header(time % 10**12)))
-        if topic == "/probabilities"
-        else (topic, time, message)
-        for topic, time, message in drive_messages(FRAMES[1:])
-    ]
+    messages = restamped(drive_messages(FRAMES[1:]), lambda time: time % 10**12)
     bag = write_bag(tmp_path / "bag", messages[3:])
     with pytest.raises(InputError, match="set sync to arrival"):
         list(open_recording(bag, scores_topic="/probabilities").shots())
@@ -68,6 +63,39 @@ def test_a_classifiers_own_clock_is_refused_with_the_setting_that_helps(tmp_path
         bag, scores_topic="/probabilities", node=NodeSettings(sync="arrival")
     )
     assert all(shot.scores for shot in by_arrival.shots())
+
+
+def restamped(messages, stamp_of):
+    return [
+        (topic, time, replace(message, header=header(stamp_of(time))))
+        if topic == "/probabilities"
+        else (topic, time, message)
+        for topic, time, message in messages
+    ]
+
+
+def warnings_from(tmp_path, caplog, messages):
+    bag = write_bag(tmp_path / "bag", messages)
+    list(open_recording(bag, scores_topic="/probabilities").shots())
+    return caplog.messages
+
+
+def test_scores_whose_images_were_not_recorded_get_a_remedy(tmp_path, caplog):
+    (warning,) = warnings_from(tmp_path, caplog, drive_messages(FRAMES)[1:])
+    assert "1 of 20 messages match no image. Record every frame" in warning
+
+
+def test_stamps_that_seldom_match_get_a_remedy(tmp_path, caplog):
+    messages = drive_messages(FRAMES)
+    messages[3:] = restamped(messages[3:], lambda time: time + PERIOD // 2)
+    (warning,) = warnings_from(tmp_path, caplog, messages)
+    assert "19 of 20 messages match no image" in warning
+    assert "set sync to arrival" in warning
+
+
+def test_pairing_by_order_is_said(tmp_path, caplog):
+    (warning,) = warnings_from(tmp_path, caplog, restamped(drive_messages(FRAMES), lambda _: 0))
+    assert "by order of arrival" in warning
 
 
 def test_a_bad_image_is_named(tmp_path):

@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -59,6 +60,30 @@ def test_zero_stamps_are_paired_in_order(rig):
     assert same(rig.play(frames), library_labels(frames))
 
 
+@pytest.mark.parametrize("scores_first", [False, True])
+@pytest.mark.parametrize(("images", "scores"), [(0, 0), (8, 0), (2, 0), (0, 3)])
+def test_zero_stamps_alternate_whichever_stream_had_a_start(rig, images, scores, scores_first):
+    frames = clip([0.0] * 8)
+    for _ in range(images):
+        rig.show(picture(0, seed=7), 0.0)
+    for _ in range(scores):
+        rig.classify(one_class(0), 0.0)
+    rig.status(
+        lambda s: (values(s)["frames waiting"], values(s)["scores waiting"]) == (images, scores)
+    )
+    for image, own, _ in frames:
+        sends = [partial(rig.show, image), partial(rig.classify, own)]
+        for send in reversed(sends) if scores_first else sends:
+            send(0.0)
+            rig.graph.spin(0.01)
+        rig.graph.spin(0.15)
+    rig.status(lambda s: values(s)["frames waiting"] == values(s)["scores waiting"] == 0)
+    labels = rig.labels(len(frames) - 1)
+    assert same(labels, library_labels(frames[-len(labels) :]))
+    status = rig.status(lambda status: "by order of arrival" in status.message)
+    assert status.level == DiagnosticStatus.WARN
+
+
 def test_unstamped_scores_take_the_one_waiting_image(rig):
     frames = clip(stamps(4))
     unstamped = [(image, message(scores, 0.0), stamp) for image, scores, stamp in frames]
@@ -70,7 +95,7 @@ def test_zero_stamps_behind_a_skipping_classifier_name_the_setting(rig):
         rig.show(picture(index), 0.0)
     rig.status(lambda status: values(status)["frames waiting"] == 6)
     rig.classify(one_class(0), 0.0)
-    status = rig.status(lambda status: "Stamps are zero" in status.message)
+    status = rig.status(lambda status: "do not alternate" in status.message)
     assert "set sync to arrival" in status.message
     assert rig.outputs == []
 
