@@ -9,9 +9,10 @@ import bags
 import numpy as np
 import pytest
 import yaml
+from diagnostic_msgs.msg import DiagnosticArray
 from onnx_models import echo_model, labelling_model
 from ros.graph import Process
-from ros.rig import library_labels, message, picture, same
+from ros.rig import library_labels, message, picture, same, values
 from sensor_msgs.msg import Image
 
 from temporal_smoothing.messages.pixels import pixels_of
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.skipif(
     not shutil.which("ros2"), reason="needs ros2 launch: no wheel has it"
 )
 
-FRAMES = list(bags.drive(8))
+FRAMES = list(bags.drive(12))
 
 
 def launch(graph, folder, name, **arguments):
@@ -66,17 +67,20 @@ def test_replay_labels_every_frame_plays_nothing_else_and_ends(graph, tmp_path, 
     bag = bags.write_bag(tmp_path / "bag", bags.drive_messages(FRAMES))
     model = {"model": labelling_model(tmp_path)} if with_model else {}
     labels = graph.collect(Image, "smoothed/labels")
+    reports = graph.collect(DiagnosticArray, "/diagnostics")
     launched = launch(
         graph, tmp_path, "replay", bag=bag, speed=0.2, namespace=graph.namespace, **model
     )
     graph.wait_for(lambda: labels)
-    assert graph.node.count_subscribers("/clock") == 1 + with_model
+    graph.wait_for(lambda: graph.node.count_subscribers("/clock") == 1 + with_model)
     assert not graph.node.count_publishers("/status")
     graph.wait_for(lambda: launched.popen.poll() is not None)
-    assert len(labels) == len(FRAMES)
+    # The player does not wait for this test's reader, which discovery may find seconds late.
+    ours = [s for report in reports for s in report.status if f"{graph.namespace}/" in s.name]
+    assert values(ours[-1])["frames published"] == len(FRAMES)
     if not with_model:
         expected = library_labels([(*frame, 1 + n / 10) for n, frame in enumerate(FRAMES)])
-        assert same([pixels_of(each) for each in labels], expected)
+        assert same([pixels_of(each) for each in labels], expected[-len(labels) :])
 
 
 def test_demo_publishes_in_its_own_domain_only(graph, tmp_path, monkeypatch):
