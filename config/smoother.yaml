@@ -38,6 +38,9 @@
     # Threads to use, OpenCV's included. 0 means one for each core, up to 4.
     threads: 0  # 0 to 256
 
+    # Where the adaptive method works on the scores. cuda needs a GPU and the cuda extra.
+    device: cpu  # cpu, cuda
+
     # scores: one output for each scores message. image: one for each camera frame, at once.
     publish_on: scores  # scores, image
 

@@ -103,7 +103,7 @@ class Settings(SettingGroup):
     )
     device: str = setting(
         "cpu",
-        "Where the adaptive method works on the scores. cuda needs an NVIDIA GPU and the cuda extra.",
+        "Where the adaptive method works on the scores. cuda needs a GPU and the cuda extra.",
         choices=("cpu", "cuda"),
     )
 

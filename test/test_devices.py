@@ -1,5 +1,6 @@
 """A GPU gives the CPU's results. So do its ways of working, imitated where there is no GPU."""
 
+from importlib import import_module
 from importlib.util import find_spec
 
 import cv2
@@ -11,7 +12,7 @@ from scenes import COLUMNS, ROWS, noisy_scores, sliding
 from temporal_smoothing import InputError, Smoother
 from temporal_smoothing.scores import Scores
 
-HAS_GPU = bool(find_spec("cupy")) and __import__("cupy").is_available()
+HAS_GPU = bool(find_spec("cupy")) and import_module("cupy").is_available()
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="needs an NVIDIA GPU and the cuda extra")
 
 
@@ -77,7 +78,7 @@ def test_the_paper_method_is_refused_on_a_gpu():
 @pytest.mark.skipif(HAS_GPU, reason="there is a GPU")
 def test_without_a_gpu_the_device_is_refused_and_the_old_one_stays():
     smoother = Smoother()
-    with pytest.raises(InputError, match="cuda extra|no GPU"):
+    with pytest.raises(InputError, match=r"cuda extra|no GPU"):
         smoother.configure(device="cuda")
     assert smoother.settings.device == "cpu"
 

@@ -52,7 +52,9 @@ def test_resizing_and_its_labels(shape, classes, target, mass):
     np.testing.assert_allclose(resized(probabilities, target, WORKERS), expected, atol=1e-4)
     clear = naive.clear_winner(expected)
     for dtype in (np.uint8, np.uint16):
-        labels = upsampled_labels(probabilities, naive.labels(probabilities), target, dtype, WORKERS)
+        labels = upsampled_labels(
+            probabilities, naive.labels(probabilities), target, dtype, WORKERS
+        )
         np.testing.assert_array_equal(labels[clear], naive.labels(expected)[clear].astype(dtype))
 
 

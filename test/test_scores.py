@@ -320,6 +320,15 @@ def test_a_stream_of_labels_may_come_to_show_only_0_and_255():
     assert run([np.maximum(labels, LABELS), *[labels] * 6])[-1].labels[30, 30] == 0
 
 
+def test_ids_past_255_make_255_a_class_with_no_setting():
+    labels = np.full((48, 64), 255, np.uint16)
+    labels[:9] = 700
+    results = run([labels, np.full_like(labels, 255)])
+    np.testing.assert_array_equal(results[0].labels, labels)
+    assert results[1].labels[30, 30] == 255
+    assert results[1].confidence[30, 30] > 0.5
+
+
 def test_in_16_bits_255_is_a_class_and_65535_is_none():
     labels = np.full((48, 64), 255, np.uint16)
     labels[:9] = 65535

@@ -44,6 +44,28 @@ def test_one_stray_stamp_starts_afresh_and_costs_no_history(make, stray):
     assert same([*before, after], play(make(), [10.0, 10.1, 10.2]))
 
 
+@pytest.mark.parametrize("stray", [3.0, 1e9])
+def test_late_scores_that_come_just_after_a_stray_stamp_still_count(make, stray):
+    def ending(*odd):
+        smoother = make()
+        smoother.update(IMAGES[0], SCORES[0], stamp=10.0)
+        for frame, stamp in ((1, 10.1), *odd):
+            smoother.update(IMAGES[frame], stamp=stamp)
+        smoother.correct(SCORES[1], stamp=10.1)
+        return smoother.update(IMAGES[2], stamp=10.2).probabilities
+
+    assert same(ending((9, stray)), ending())
+
+
+def test_a_probability_fades_to_zero_and_never_turns_subnormal():
+    smoother, first, second = Smoother(), *np.eye(2, dtype=np.float32)[:, None, None]
+    for t, scores in enumerate([first, *300 * [second]]):
+        result = smoother.update(IMAGES[0], np.tile(scores, (72, 96, 1)), stamp=1 + t / 15)
+        faded = result.probabilities[..., 0]
+        assert not ((faded > 0) & (faded < np.finfo(np.float32).tiny)).any()
+    assert not faded.any()
+
+
 def test_nothing_outlives_a_gap(make):
     assert same(play(make(), [10.0, 10.1, 15.1])[-1], SCORES[2])
 

@@ -51,7 +51,7 @@ class Comparison(NamedTuple):
             cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY), cv2.MORPH_GRADIENT, _NEAR
         )
         near = cv2.dilate(change, _NEAR), cv2.blur(change, (3, 3)), cv2.blur(change, (9, 9))
-        levels = np.array([change, *near, contrast >> 2])
+        levels = np.array([change, *near, contrast // 4])
 
         distances = np.empty((*motion.round_trip.shape, 3), np.float32)
         per_pixel = frame.small.shape[1] / frame.shape[1] * LEVELS / _PIXELS

@@ -73,7 +73,7 @@ def _ring(cell: int, shape: tuple[int, ...]) -> tuple[int, ...]:
     """The flat indices of RING, clamped at the border."""
     rows, columns = shape
     y, x = divmod(np.uint32(cell), np.uint32(columns))
-    up, down = cell - columns * (y > 0), cell + columns * (y < rows - 1)
+    up, down = cell - columns * int(y > 0), cell + columns * int(y < rows - 1)
     left, right = int(x > 0), int(x < columns - 1)
     return cell + right, cell - left, down, up, down + right, down - left, up + right, up - left
 
@@ -87,7 +87,7 @@ def _weigh(
         gap = 0
         for channel in range(3):
             other = np.int32(colours[np.uint64(3 * around[n] + channel)])
-            gap += abs(other - np.int32(colours[np.uint64(3 * cell + channel)]))
+            gap += int(abs(other - np.int32(colours[np.uint64(3 * cell + channel)])))
         likeness = scale / (scale + np.float32(gap * gap))
         weights[n] = (pulls[0] + pulls[1] * likeness) / np.float32(len(RING))
 

@@ -87,11 +87,12 @@ def run(arguments: argparse.Namespace) -> None:
     }
 
     machine = f"{platform.machine()}, {os.cpu_count()} cores, OpenCV {cv2.__version__}"
-    setup = {"machine": machine, "device": settings.device, "method": settings.method, "flow": settings.flow}
+    setup = {name: getattr(settings, name) for name in ("method", "flow", "device")}
+    setup["threads"] = threads
     if arguments.json:
-        print(json.dumps({**setup, "threads": threads, "ms": timings}, default=asdict, indent=1))
+        print(json.dumps({"machine": machine, **setup, "ms": timings}, default=asdict, indent=1))
         return
-    print(f"{machine}. Device: {settings.device}. Method: {settings.method}. Flow: {settings.flow}. Threads: {threads}.")
+    print(f"{machine}.", *(f"{name.title()}: {value}." for name, value in setup.items()))
     for table in timing_tables(timings):
         Console().print("", table, sep="\n")
 

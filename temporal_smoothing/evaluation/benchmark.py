@@ -39,7 +39,8 @@ def jobs_for(footage: Footage, settings: Settings, features: Sequence[str]) -> d
             labelled = Footage(replace(footage.workload, form="labels"))
             jobs["label input"] = partial(_every_frame, labelled, settings)
         elif feature in ("tvl1", "paper"):
-            changed = settings.changed(**{"flow" if feature == "tvl1" else "method": feature})
+            change = {"flow": "tvl1"} if feature == "tvl1" else {"method": "paper", "device": "cpu"}
+            changed = settings.changed(**change)
             jobs[feature] = partial(_every_frame, footage, changed)
         else:
             jobs[f"{feature}, extra"] = partial(_extra_output, footage, settings, feature)

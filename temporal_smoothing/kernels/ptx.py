@@ -11,6 +11,8 @@ from numba import cuda
 from temporal_smoothing.kernels.lane_math import WIDTH
 from temporal_smoothing.kernels.workers import Block
 
+_thread: Any = cuda.grid  # called without its first argument, which types cannot say
+
 
 def compiled(
     kernel: Callable[..., None], arguments: tuple[Any, ...], capability: tuple[int, int]
@@ -18,7 +20,7 @@ def compiled(
     """PTX and its entry's name. It takes rows, columns, and the arguments with tuples flattened."""
 
     def entry(rows: int, columns: int, arguments: tuple[Any, ...]) -> None:
-        y, run = divmod(cuda.grid(1), (columns + WIDTH - 1) // WIDTH)
+        y, run = divmod(_thread(1), (columns + WIDTH - 1) // WIDTH)
         if y < rows:
             kernel(Block(y, y + 1, run * WIDTH, min(run * WIDTH + WIDTH, columns)), *arguments)
 

@@ -38,7 +38,7 @@ def lerp(start: Floats, end: Floats, share: float) -> Floats:
 
 
 @inlined
-def neighbours(position: float, cells: int) -> Between:
+def neighbours(position: Real, cells: int) -> Between:
     """Positions outside the grid are clamped, and NaN gives cell 0."""
     inside = min(max(np.float32(0), np.float32(position)), np.float32(cells - 1))
     before = int(inside)

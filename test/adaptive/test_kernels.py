@@ -42,7 +42,9 @@ def test_contested_cells(shape, classes, mass):
     new, other = new_and_old(shape, classes, mass)
     old = 0.8 * new + 0.2 * other
     expected = naive.contested(new, old, SURE)
-    np.testing.assert_array_equal(Opinions.of(new, old, WORKERS).contested, np.flatnonzero(expected))
+    np.testing.assert_array_equal(
+        Opinions.of(new, old, WORKERS).contested, np.flatnonzero(expected)
+    )
 
 
 @every_size
@@ -87,13 +89,19 @@ def test_decisions(shape, classes):
     tracked, streaks = (uniform(*shape, seed=1) > 0.2).view(np.uint8), uniform(*shape).round(1)
     comparison = Comparison(np.zeros((*shape, 3), np.uint8), tracked, levels, distances, (3.0, 7.0))
     opinions = Opinions.of(new, old, WORKERS)
-    keep, trust, pulls = Decisions.of(gate, comparison, opinions, streaks, Pace(6.0, 0.1, 0.5), WORKERS)
+    keep, trust, pulls = Decisions.of(
+        gate, comparison, opinions, streaks, Pace(6.0, 0.1, 0.5), WORKERS
+    )
 
     ones, contested = np.ones(shape), naive.contested(new, old, SURE).ravel()
-    of_image = np.sqrt(np.array([*levels, *np.moveaxis(distances, 2, 0), 3 * ones, 7 * ones]) / LEVELS)
+    of_image = np.sqrt(
+        np.array([*levels, *np.moveaxis(distances, 2, 0), 3 * ones, 7 * ones]) / LEVELS
+    )
     of_streaks = np.minimum(streaks / PATIENCE, 1), 2 * np.sqrt((streaks == 0).mean()) * ones
     cues = np.array([*of_image, *naive.score_cues(new, old), *of_streaks]).reshape(len(CUES), -1)
-    decision = decided(np.where(contested, naive_gate(cues), gate.resting[:, None]), cues * contested)
+    decision = decided(
+        np.where(contested, naive_gate(cues), gate.resting[:, None]), cues * contested
+    )
     loss = 6 * levels[0].ravel() ** 2.0 * decision.weight + 0.1 * decision.forgetting
     expected = np.exp(-loss) * tracked.ravel()
     np.testing.assert_allclose(keep.ravel(), expected, atol=1e-3)
