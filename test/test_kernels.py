@@ -44,7 +44,7 @@ def test_bytes_are_scaled_to_sum_to_one(shape, classes):
 
 
 @every_size
-@pytest.mark.parametrize("target", [(1, 1), (7, 5), (41, 203)])
+@pytest.mark.parametrize("target", [(1, 1), (7, 5), (51, 81), (41, 203)])
 @whole_or_subset
 def test_resizing_and_its_labels(shape, classes, target, mass):
     probabilities = naive.random_probabilities(shape, classes, mass=mass)

@@ -28,7 +28,7 @@ from temporal_smoothing.kernels.lane_math import (
 )
 from temporal_smoothing.kernels.lanes import as_integer, where
 from temporal_smoothing.kernels.memory import flattened, scratch, viewed
-from temporal_smoothing.kernels.resample import centre_on, lerp, read_only
+from temporal_smoothing.kernels.resample import lerp, read_only
 from temporal_smoothing.kernels.workers import Block, Workers
 
 _RIVAL = 5  # values: a label, and its probabilities in the four cells
@@ -83,7 +83,8 @@ def _label(
             for x in range(start, stop, WIDTH):
                 across = larger(counting_from(x + 0.5) * scale - (cell + 0.5), filled(0))
                 for y in range(*lines):
-                    winners, best = _contest(rivals[:count], across, centre_on(y, height, rows)[2])
+                    down = np.float32(max((y + 0.5) * (rows / height) - (top + 0.5), 0))
+                    winners, best = _contest(rivals[:count], across, down)
                     store_floats(out[y, :end], x, winners)
                     if len(peaks):
                         others = floats_at(peaks[y, :end], x)
