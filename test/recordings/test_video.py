@@ -75,12 +75,12 @@ def test_other_files_are_refused(tmp_path, name, complaint):
         open_recording(tmp_path / name)
 
 
-def test_a_robot_reads_videos_and_folders_with_opencv_alone(tmp_path):
+def test_a_robot_reads_videos_and_folders_without_the_offline_extra(tmp_path):
     video = write_video(tmp_path / "a.mp4", [plain()])
     cv2.imwrite(str(tmp_path / "1.png"), plain())
     script = f"""
 import sys
-sys.modules.update(dict.fromkeys(["av", "rosbags", "PIL", "yaml", "rich", "numba", "joblib"]))
+sys.modules.update(dict.fromkeys(["av", "rosbags", "yaml", "rich", "numba", "joblib"]))
 from pathlib import Path
 from temporal_smoothing.recordings.opening import open_recording
 for path in {[str(video), str(tmp_path)]}:
