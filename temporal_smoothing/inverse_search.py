@@ -59,7 +59,7 @@ class Pyramid(NamedTuple):
 
 def search(source: Pyramid, target: Pyramid, finest: int = 0) -> np.ndarray:
     """Each patch's offset into `target`, in pixels of level 0. It stops at level `finest`."""
-    rows, columns = source.picture(0).shape
+    rows, columns = (source.layout[0, 1:] - 2 * _BORDER).tolist()
     flows = np.empty((2, ceil(rows / STRIDE), ceil(columns / STRIDE), 2), np.float32)
     _search(source.pixels, target.pixels, source.layout, finest, flows)
     return flows[0]

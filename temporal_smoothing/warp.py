@@ -18,6 +18,7 @@ from temporal_smoothing.kernels.resample import (
     neighbours,
     read_only,
     sample_into,
+    sampling_effort,
 )
 from temporal_smoothing.kernels.tiles import fetch_ahead, make_legal, padded, read_tile, write_tile
 from temporal_smoothing.kernels.workers import Block, Workers
@@ -25,7 +26,7 @@ from temporal_smoothing.motion import Motion
 
 _KEYS_A = np.float32(-0.75)  # the cubic's parameter, as in OpenCV: slightly sharpening
 
-Taps = tuple[tuple[int, ...], tuple[Any, ...]]  # four offsets, and their weights
+Taps = tuple[Any, ...]  # four weights
 
 
 class Warp(NamedTuple):
@@ -56,7 +57,8 @@ class Warp(NamedTuple):
     def onto(self, grid: Shape, probabilities: np.ndarray, workers: Workers) -> np.ndarray:
         """Fine probabilities warped and resized at once, which reads only what the grid needs."""
         out = workers.empty((*grid, probabilities.shape[2]))
-        workers.cover(_warp_onto, out.shape, read_only(probabilities), self.offsets, out)
+        given, effort = (read_only(probabilities), self.offsets), sampling_effort(out)
+        workers.cover(_warp_onto, out.shape, *given, out, effort=effort)
         return out
 
 
@@ -121,49 +123,69 @@ def _towards_next(flat: np.ndarray, at: int, classes: int, share: float) -> Floa
 @lean_kernel
 def _warp_cells(block: Block, source: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
     (rows, columns, classes), flat = source.shape, flattened(source)
-    stride = padded(classes)
-    cells, tile = scratch(WIDTH * stride), scratch(WIDTH * stride)
+    stride, line = padded(classes), columns * classes
+    cells, tile = scratch(WIDTH * stride + WIDTH), scratch(WIDTH * stride)
+    patch = scratch(4 * 4 * WIDTH)
     for y in range(block.top, block.bottom):
         row = row_in(block, out, y)
         for start in range(block.left, block.right, WIDTH):
             fetch_ahead(row, start, classes)
             for x in range(start, min(start + WIDTH, columns)):
-                offset = offsets[np.uint64(y), np.uint64(x)]
-                across = _cubic_taps(np.float32(x) + offset[0], columns, classes)
-                down = _cubic_taps(np.float32(y) + offset[1], rows, columns * classes)
-                # Loads spill past a cell, which only at the very end of the array needs a check.
-                safe = down[0][3] + across[0][3] + stride <= len(flat)
-                for k in range(0, classes, WIDTH):
-                    prefetch(flat, down[0][3] + across[0][3] + columns * classes + k)
-                    sample = _cubic(flat, k, down, across, safe)
-                    store(cells, ((x - start) * stride + k,), sample)
+                offset, place = offsets[np.uint64(y), np.uint64(x)], (x - start) * stride
+                left, across = _cubic_taps(np.float32(x) + offset[0], columns)
+                top, down = _cubic_taps(np.float32(y) + offset[1], rows)
+                at = top * line + left * classes
+                # Loads spill past a cell, so the last one must not end the array.
+                inside = min(top, left) >= 0 and left + 4 <= columns
+                if inside and at + 3 * (line + classes) + stride <= len(flat):
+                    for k in range(0, classes, WIDTH):
+                        prefetch(flat, at + 4 * line + k)
+                        store(
+                            cells, (place + k,), _cubic(flat[at + k :], line, classes, down, across)
+                        )
+                else:
+                    for k in range(0, classes, WIDTH):
+                        _gather_at_border(source, top, left, k, patch)
+                        store(cells, (place + k,), _cubic(patch, 4 * WIDTH, WIDTH, down, across))
             read_tile(cells, 0, stride, tile)
             make_legal(tile, classes)
             write_tile(tile, classes, row, start)
 
 
-@inlined
-def _cubic(flat: np.ndarray, k: int, down: Taps, across: Taps, safe: bool) -> Floats:
-    (ys, y_weights), (xs, x_weights), sample = down, across, filled(0)
+@lean_kernel
+def _gather_at_border(source: np.ndarray, top: int, left: int, k: int, patch: np.ndarray) -> None:
+    """Eight classes of 4x4 cells, each clamped to the grid."""
+    rarely_called()
+    rows, columns, classes = source.shape
     for i in range(4):
-        line = filled(0)
         for j in range(4):
-            at = ys[i] + xs[j] + k
-            line = line + (load(flat, (at,), WIDTH) if safe else floats_at(flat, at)) * x_weights[j]
-        sample = sample + line * y_weights[i]
-    return sample
+            cell = min(max(top + i, 0), rows - 1) * columns + min(max(left + j, 0), columns - 1)
+            store(patch, ((4 * i + j) * WIDTH,), floats_at(flattened(source), cell * classes + k))
 
 
 @inlined
-def _cubic_taps(position: float, cells: int, step: int) -> Taps:
-    """The offsets of the four nearest cells, `step` apart, and their weights."""
-    before, after, share = neighbours(position, cells)
-    offsets = (
-        step * max(before - 1, 0),
-        step * before,
-        step * after,
-        step * min(after + 1, cells - 1),
+def _cubic(flat: np.ndarray, line: int, step: int, down: Taps, across: Taps) -> Floats:
+    return (
+        _weighted(flat, 0, step, across) * down[0]
+        + _weighted(flat, line, step, across) * down[1]
+        + _weighted(flat, 2 * line, step, across) * down[2]
+        + _weighted(flat, 3 * line, step, across) * down[3]
     )
+
+
+@inlined
+def _weighted(flat: np.ndarray, at: int, step: int, taps: Taps) -> Floats:
+    summed = filled(0)
+    for j in range(4):
+        summed = summed + load(flat, (at + j * step,), WIDTH) * taps[j]
+    return summed
+
+
+@inlined
+def _cubic_taps(position: float, cells: int) -> tuple[int, Taps]:
+    """The first of the four nearest cells, and their weights."""
+    before, _, share = neighbours(position, cells)
     one, rest = np.float32(1), np.float32(1) - share
     outer, inner = _KEYS_A * share * rest, share * share * (one + rest + rest)
-    return offsets, (outer * rest, one - inner - outer * share, inner - outer * rest, outer * share)
+    taps = outer * rest, one - inner - outer * share, inner - outer * rest, outer * share
+    return before - 1, taps

@@ -31,7 +31,7 @@ _NEGLIGIBLE = 1e-20  # a probability left to fade would turn subnormal, which ma
 def blend(
     new: np.ndarray,
     old: np.ndarray,
-    warp: Warp | None,
+    warp: Warp,
     plan: Plan,
     streaks: Streaks,
     deadline: Deadline,
@@ -39,10 +39,10 @@ def blend(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The probabilities and their labels.
 
-    A fine history is too large for the caches, so it comes with its `warp` still to do.
+    A coarse `old` is warped already. A fine one is too large for the caches, so it is warped here.
     """
     fused, labels = workers.empty(new.shape), workers.empty(new.shape[:2], np.uint16)
-    offsets = warp.offsets if warp else workers.empty((0, 0, 2))
+    offsets = workers.empty((0, 0, 2)) if warp.coarse else warp.offsets
     given = read_only(new), read_only(old), offsets, plan, streaks, deadline
     workers.cover(_blend, new.shape, *given, fused, labels)
     return fused, labels

@@ -1,6 +1,7 @@
 """One frame's story in the adaptive filter: cues, a decision for each cell, then the blend."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -38,24 +39,11 @@ class AdaptiveFilter:
             )
         grid, elapsed = _gate_grid((rows, columns), frame), frame.stamp - past.frame.stamp
 
-        def read_scores() -> tuple[np.ndarray, Warp | None, Streaks, Opinions]:
-            warp, history = (
-                Warp.of(past.motion, (rows, columns), workers),
-                past.belief.probabilities,
-            )
-            streaks = past.belief.memory.extended(evidence.labels, warp, elapsed, workers)
-            if warp.coarse:
-                history = warp(history, workers)
-            old = (
-                resized(history, grid, workers)
-                if warp.coarse
-                else warp.onto(grid, history, workers)
-            )
-            opinions = Opinions.of(resized(scores, grid, workers), old, workers)
-            return history, None if warp.coarse else warp, streaks, opinions
-
-        (history, warp, streaks, opinions), comparison = workers.together(
-            read_scores, lambda: Comparison.of(frame, past.frame, past.motion, grid, settings.kappa)
+        warp = Warp.of(past.motion, (rows, columns), workers)
+        (history, opinions), comparison, streaks = workers.together(
+            partial(self._opinions, scores, past.belief.probabilities, warp, grid),
+            partial(Comparison.of, frame, past.frame, past.motion, grid, settings.kappa),
+            partial(past.belief.memory.extended, evidence.labels, warp, elapsed, workers),
         )
         seconds, pace = streaks.seconds_on(grid, workers), Pace.of(settings, elapsed)
         keep, trust, pulls = Decisions.of(self._gate, comparison, opinions, seconds, pace, workers)
@@ -66,6 +54,16 @@ class AdaptiveFilter:
 
         belief = Belief(fused, np.asarray(trust), labels, streaks)
         return mended(belief, evidence, past, keep, settings.max_age, workers)
+
+    def _opinions(
+        self, scores: np.ndarray, history: np.ndarray, warp: Warp, grid: Shape
+    ) -> tuple[np.ndarray, Opinions]:
+        """With the history as the blend takes it: warped if it is coarse."""
+        workers = self._workers
+        if warp.coarse:
+            history = warp(history, workers)
+        old = resized(history, grid, workers) if warp.coarse else warp.onto(grid, history, workers)
+        return history, Opinions.of(resized(scores, grid, workers), old, workers)
 
 
 def _gate_grid(scores: Shape, frame: Frame) -> Shape:

@@ -49,7 +49,7 @@ class _LanesModel(models.PrimitiveModel):
 
 @_primitive
 def zeros(_: Any, dtype: Any, count: Any) -> Any:
-    lanes = Lanes(dtype.instance_type, count.literal_value)
+    lanes = Lanes(dtype.dtype, count.literal_value)
     return lanes(dtype, count), lambda context, *_: context.get_constant_null(lanes)
 
 

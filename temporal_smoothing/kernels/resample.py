@@ -19,8 +19,12 @@ def resized(array: np.ndarray, shape: tuple[int, int], workers: Workers) -> np.n
     if array.ndim == 2:
         return cv2.resize(np.asarray(array), shape[::-1])
     out = workers.empty((*shape, array.shape[2]))
-    workers.cover(_resize, out.shape, read_only(array), out)
+    workers.cover(_resize, out.shape, read_only(array), out, effort=sampling_effort(out))
     return out
+
+
+def sampling_effort(out: np.ndarray) -> int:
+    return 16 + 2 * int(out.shape[2])
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -84,14 +84,19 @@ def write_tile(tile: Tile, classes: int, row: np.ndarray, x: int) -> None:
 
 
 @inlined
-def label_tile(tile: Tile, classes: int, labels: np.ndarray, x: int) -> tuple[Floats, Floats]:
-    """Store the labels from `x` on. Return their probabilities, and the sums over the classes."""
-    winners, sums, best = filled(0), filled(0), filled(-1)
+def label_tile(
+    tile: Tile, classes: int, labels: np.ndarray, x: int, whole: float = 1.0
+) -> tuple[Floats, Floats]:
+    """Store the labels from `x` on. Return their scores, and the sums over the classes.
+
+    "None of these" has what a sum lacks of `whole`.
+    """
+    winners, sums, best = filled(0), filled(0), filled(-np.inf)
     for k in range(classes):
         probabilities = plane(tile, k)
         winners = where(probabilities > best, k, winners)
         sums, best = sums + probabilities, larger(probabilities, best)
-    rest = filled(1) - sums
+    rest = filled(whole) - sums
     store_floats(labels, x, where(rest > best, NO_CLASS, winners))
     return larger(rest, best), sums
 

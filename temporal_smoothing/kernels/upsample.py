@@ -26,11 +26,12 @@ from temporal_smoothing.kernels.lane_math import (
     store_floats,
     total,
 )
-from temporal_smoothing.kernels.lanes import as_integer, where
+from temporal_smoothing.kernels.lanes import as_integer, store_within, where, zeros
 from temporal_smoothing.kernels.memory import flattened, scratch, viewed
 from temporal_smoothing.kernels.resample import lerp, read_only
 from temporal_smoothing.kernels.workers import Block, Workers
 
+_FILL = 16  # pixels at a time
 _RIVAL = 5  # values: a label, and its probabilities in the four cells
 
 
@@ -48,7 +49,9 @@ def upsampled_labels(
     """
     out, peaks = workers.empty(shape, dtype), workers.empty((0, 0)) if peaks is None else peaks
     grid = read_only(probabilities), read_only(labels)
-    workers.cover(_label, probabilities.shape, *grid, int(np.iinfo(dtype).max), out, peaks)
+    workers.cover(
+        _label, probabilities.shape, *grid, 256 ** np.dtype(dtype).itemsize - 1, out, peaks
+    )
     return out
 
 
@@ -66,20 +69,21 @@ def _label(
     rivals = viewed(scratch(_RIVAL * (classes + 1)), (classes + 1, _RIVAL))
     end, scale = _first_pixel(block.right, columns, width), np.float32(columns / width)
     for top in range(block.top, block.bottom):
-        bottom, stop = min(top + 1, rows - 1), _first_pixel(block.left, columns, width)
+        bottom, after = min(top + 1, rows - 1), block.left
         lines = _first_pixel(top, rows, height), _first_pixel(top + 1, rows, height)
-        upper, lower = labels[top], labels[bottom]
-        for cell in range(block.left, block.right):
-            start, stop = stop, _first_pixel(cell + 1, columns, width)
-            left, right = np.uint64(cell), np.uint64(min(cell + 1, columns - 1))
-            label = upper[left]
-            if not (label ^ upper[right]) | (label ^ lower[left]) | (label ^ lower[right]):
-                for x in range(start, stop, WIDTH):
-                    for y in range(*lines):
-                        store_floats(out[np.uint64(y), :end], x, filled(min(label, no_class)))
+        while (cell := after) < block.right:
+            even_until = _end_of_even(labels[top], labels[bottom], cell, block.right)
+            after = max(even_until, cell + 1)
+            start, stop = _first_pixel(cell, columns, width), _first_pixel(after, columns, width)
+            if even_until > cell:
+                label = zeros(out.dtype, _FILL) + min(labels[top, cell], no_class)
+                for y in range(*lines):
+                    for x in range(start, stop, _FILL):
+                        store_within(out[np.uint64(y), :end], x, label)
                 continue
 
-            count = _find_rivals(probabilities, top, bottom, cell, int(right), no_class, rivals)
+            right = min(after, columns - 1)
+            count = _find_rivals(probabilities, top, bottom, cell, right, no_class, rivals)
             for x in range(start, stop, WIDTH):
                 across = larger(counting_from(x + 0.5) * scale - (cell + 0.5), filled(0))
                 for y in range(*lines):
@@ -89,6 +93,16 @@ def _label(
                     if len(peaks):
                         others = floats_at(peaks[y, :end], x)
                         store_floats(peaks[y, :end], x, where(first(stop - x), best, others))
+
+
+@inlined
+def _end_of_even(upper: np.ndarray, lower: np.ndarray, start: int, stop: int) -> int:
+    """The first cell whose label differs from one to its right, below, or both."""
+    label = upper[start]
+    for cell in range(start, min(stop + 1, len(upper))):
+        if (upper[np.uint64(cell)] ^ label) | (lower[np.uint64(cell)] ^ label):
+            return max(cell - 1, start)
+    return stop
 
 
 @inlined

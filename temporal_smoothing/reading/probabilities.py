@@ -164,11 +164,9 @@ def _rescale(
         row = row_in(block, out, y)
         for x in range(block.left, block.right, WIDTH):
             read_tile(flat, y * columns + x, classes, tile)
-            sums = filled(0)
-            for k in range(classes):
-                sums = sums + plane(tile, k)
+            sums = label_tile(tile, classes, labels[y], x, whole)[1]
             lowest = smaller(where(first(columns - x), sums, lowest), lowest)
-            _store_divided(tile, classes, larger(sums, filled(whole)), row, labels[y], x)
+            _store_divided(tile, classes, larger(sums, filled(whole)), row, x)
     if least(lowest) <= enough:
         findings[_INEXACT] = True
 
@@ -185,24 +183,19 @@ def _softmax(
         for x in range(block.left, block.right, WIDTH):
             fetch_ahead(flat, y * columns + x, classes)
             read_tile(flat, y * columns + x, classes, tile)
-            peaks, sums = filled(-np.inf), filled(0)
-            for k in range(classes):
-                peaks = larger(plane(tile, k), peaks)
+            peaks, sums = label_tile(tile, classes, labels[y], x, -np.inf)[0], filled(0)
             for k in range(classes):
                 powers = exp(plane(tile, k) - peaks)
                 set_plane(tile, k, powers)
                 sums = sums + powers
             everything = everything + sums
-            _store_divided(tile, classes, sums, row, labels[y], x)
+            _store_divided(tile, classes, sums, row, x)
     if not isfinite(total(everything)):
         findings[_ILLEGAL] = True
 
 
 @inlined
-def _store_divided(
-    tile: Tile, classes: int, sums: Floats, row: np.ndarray, labels: np.ndarray, x: int
-) -> None:
+def _store_divided(tile: Tile, classes: int, sums: Floats, row: np.ndarray, x: int) -> None:
     fetch_ahead(row, x, classes)
     scale_tile(tile, classes, filled(1) / sums)
-    label_tile(tile, classes, labels, x)
     write_tile(tile, classes, row, x)

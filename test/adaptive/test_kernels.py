@@ -21,6 +21,7 @@ from temporal_smoothing.motion import Motion
 from temporal_smoothing.warp import Warp
 
 WORKERS = Workers(3)
+DONE = Warp(None, 1)  # a coarse history comes to the blend warped
 
 every_size = pytest.mark.parametrize(
     ("shape", "classes"), [((1, 1), 2), ((2, 9), 8), ((13, 1), 3), ((17, 27), 19)]
@@ -159,7 +160,7 @@ def test_blend(shape, classes, mass, finer, strength):
     values = np.pad(shifts.reshape(-1, classes), ((1, 0), (0, -classes % 8)))
     slots = np.arange(1, len(values), dtype=np.int32).reshape(shape) * bool(strength)
     plan = Plan.of(keep, Shifts(values, slots), pixels[1], classes, WORKERS)
-    fused, labels = blend(new, old, None, plan, streaks, Deadline(0.7, areas, finer), WORKERS)
+    fused, labels = blend(new, old, DONE, plan, streaks, Deadline(0.7, areas, finer), WORKERS)
     np.testing.assert_allclose(fused, expected, atol=1e-5)
     np.testing.assert_array_equal(labels, naive.labels(expected))
 
@@ -171,5 +172,5 @@ def test_blending_while_warping_equals_warping_first(shape, classes):
     no_shifts = Shifts(np.zeros((1, 16), np.float32), np.zeros(shape, np.int32))
     plan = Plan.of(uniform(*shape), no_shifts, shape[1], classes, WORKERS)
     rest = plan, Streaks(naive.labels(new), uniform(*shape)), Deadline(2.0, uniform(12), 1), WORKERS
-    expected = blend(new, warp(old, WORKERS), None, *rest)[0]
+    expected = blend(new, warp(old, WORKERS), DONE, *rest)[0]
     np.testing.assert_allclose(blend(new, old, warp, *rest)[0], expected, atol=1e-6)
