@@ -120,4 +120,4 @@ def _checked_array(values: Any) -> np.ndarray:
     if not isinstance(values, np.ndarray) or values.dtype.kind not in "biuf":
         found = values.dtype if isinstance(values, np.ndarray) else type(values).__name__
         raise InputError(f"The scores are {found}: pass a NumPy array of numbers.")
-    return values
+    return np.asarray(values)

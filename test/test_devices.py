@@ -59,7 +59,7 @@ def results(smoother, form, grid):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("grid", [(COLUMNS, ROWS), (93, 70), (61, 46), (21, 16)])
+@pytest.mark.parametrize("grid", [(COLUMNS, ROWS), (93, 70), (61, 46), (32, 24), (21, 16)])
 def test_results_equal_the_cpus(elsewhere, form, grid):
     streams = (results(make(fit="stretch"), form, grid) for make in (Smoother, elsewhere))
     for expected, result in zip(*streams, strict=True):

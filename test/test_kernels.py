@@ -3,6 +3,7 @@
 import naive_core as naive
 import numpy as np
 import pytest
+from scattered import Scattered
 
 from temporal_smoothing.kernels.resample import resized
 from temporal_smoothing.kernels.upsample import upsampled_labels
@@ -56,6 +57,14 @@ def test_resizing_and_its_labels(shape, classes, target, mass):
             probabilities, naive.labels(probabilities), target, dtype, WORKERS
         )
         np.testing.assert_array_equal(labels[clear], naive.labels(expected)[clear].astype(dtype))
+
+
+@pytest.mark.parametrize("stride", [3, 5, 7])
+def test_blocks_leave_no_pixel_between_them(stride):
+    for columns in range(60, 160):
+        certain, shape = np.ones((1, columns, 1), np.float32), (1, stride * columns)
+        labels = upsampled_labels(certain, naive.labels(certain), shape, np.uint8, Scattered())
+        assert not np.asarray(labels).any()
 
 
 @every_size

@@ -329,6 +329,17 @@ def test_ids_past_255_make_255_a_class_with_no_setting():
     assert results[1].confidence[30, 30] > 0.5
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("labels", [np.ma.array(LABELS), LABELS.astype(np.float16)])
+def test_labels_in_unusual_arrays(labels):
+    np.testing.assert_array_equal(first(labels, score_kind="labels").labels, LABELS)
+
+
+def test_an_id_past_the_limit_never_passes_for_unlabelled():
+    with pytest.raises(InputError, match="id 5000"):
+        first(np.full((48, 64), 5000, np.uint16), unlabelled_id=4096, score_kind="labels")
+
+
 def test_in_16_bits_255_is_a_class_and_65535_is_none():
     labels = np.full((48, 64), 255, np.uint16)
     labels[:9] = 65535

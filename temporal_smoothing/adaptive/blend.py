@@ -25,6 +25,7 @@ from temporal_smoothing.kernels.workers import Block, Workers
 from temporal_smoothing.warp import Warp, warp_stretch
 
 _STRETCH = 8 * WIDTH  # pixels warped ahead, since a load that follows its stores too soon stalls
+_MANY_CLASSES = 256  # a whole stretch of more would be too much for a small stack
 _NEGLIGIBLE = 1e-20  # a probability left to fade would turn subnormal, which many CPUs crawl over
 
 
@@ -62,11 +63,12 @@ def _blend(
 ) -> None:
     (rows, columns, classes), flat_new = new.shape, flattened(new)
     tile, old_tile = scratch(WIDTH * padded(classes)), scratch(WIDTH * padded(classes))
-    warped = scratch(min(_STRETCH, padded(block.right - block.left)) * classes + WIDTH)
+    stretch = min(_STRETCH if classes <= _MANY_CLASSES else WIDTH, padded(block.right - block.left))
+    warped = scratch(stretch * classes + WIDTH)
     for y in range(block.top, block.bottom):
         between, row = centre_on(y, rows, len(plan.keep)), row_in(block, fused, y)
-        for start in range(block.left, block.right, _STRETCH):
-            stop = min(start + _STRETCH, block.right)
+        for start in range(block.left, block.right, stretch):
+            stop = min(start + stretch, block.right)
             history = (
                 warped[:] if len(offsets) else flattened(old)[(y * columns + start) * classes :]
             )

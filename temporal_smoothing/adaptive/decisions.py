@@ -88,7 +88,7 @@ def _decide(
     """Each of the block's rows is one batch of contested cells."""
     units = room[block.top]
     cues, outputs = units[:_CUES], units[-OUTPUTS:]
-    for i in range(cues.size):  # a last batch leaves some cells empty
+    for i in range(cues.size):  # or the cells that a last batch lacks could be subnormal
         flattened(cues)[i] = 0
     changes, tracked = flattened(comparison.levels[0]), flattened(comparison.tracked)
     for start in range(block.top * CELLS, block.bottom * CELLS, CELLS):

@@ -37,7 +37,7 @@ class Comparison(NamedTuple):
     colours: np.ndarray  # uint8 BGR
     tracked: np.ndarray  # Eq. 10, as 0 or 1
     levels: np.ndarray  # uint8 planes: the first of IMAGE_CUES, with `change` as the very first
-    distances: np.ndarray  # float32 channels: the next three
+    distances: np.ndarray  # float32 channels: round trip, speed and motion edge
     of_frame: tuple[float, float]  # the rest
 
     @classmethod

@@ -6,7 +6,7 @@ import numpy as np
 
 from temporal_smoothing.frame import Shape
 from temporal_smoothing.kernels.compute import inlined, lean_kernel
-from temporal_smoothing.kernels.lane_math import WIDTH, Floats, filled, floats_at, larger
+from temporal_smoothing.kernels.lane_math import WIDTH, Floats, filled, first, floats_at, larger
 from temporal_smoothing.kernels.lanes import store_within, where
 from temporal_smoothing.kernels.memory import prefetch, scratch
 from temporal_smoothing.kernels.resample import neighbours
@@ -49,7 +49,8 @@ def _extend(block: Block, before: Streaks, warp: Warp, elapsed: float, now: Stre
                 i, j = _origin(before.labels, y, x, offsets[np.uint64(x // WIDTH)])
                 prefetch(before.labels[i], j + columns)
                 prefetch(before.seconds[i], j + columns)
-                moved = floats_at(before.labels[i], j), floats_at(before.seconds[i], j)
+                labels = where(first(columns - j), floats_at(before.labels[i], j), filled(-1))
+                moved = labels, floats_at(before.seconds[i], j)
             else:
                 for lane in range(min(WIDTH, columns - x)):
                     at = _origin(before.labels, y, x + lane, offsets[np.uint64(x + lane)])

@@ -4,8 +4,6 @@ Between four cells of one label, bilinear interpolation gives that label. So onl
 a boundary are interpolated, and only for the classes that could win there.
 """
 
-from math import ceil
-
 import numpy as np
 
 from temporal_smoothing.frame import Shape
@@ -108,7 +106,8 @@ def _end_of_even(upper: np.ndarray, lower: np.ndarray, start: int, stop: int) ->
 @inlined
 def _first_pixel(cell: int, cells: int, pixels: int) -> int:
     """At or past the cell's centre. The first cell also has those before."""
-    return min(ceil((cell + 0.5) * (pixels / cells) - 0.5), pixels) if cell else 0
+    # In integers, so that neighbouring blocks agree on a pixel that lies right on a centre.
+    return min(((2 * cell + 1) * pixels + cells - 1) // (2 * cells), pixels) if cell else 0
 
 
 @inlined

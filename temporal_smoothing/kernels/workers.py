@@ -80,7 +80,7 @@ class Workers:
     ) -> None:
         """Call `kernel(block, *arguments)` on blocks that cover rows x columns (x classes).
 
-        `effort` is a cell's cost in values, where that is not its classes.
+        A list is covered as rows x 1. `effort` is a cell's cost in values, if not its classes.
         """
         rows, columns, *classes = shape
         work = rows * columns * (effort or _OVERHEAD + sum(classes))
@@ -100,7 +100,7 @@ class Workers:
 
 
 def _bands(rows: int, count: int) -> Iterator[tuple[int, int]]:
-    count = min(count, rows)
+    count = max(min(count, rows), 1)
     return pairwise(rows * band // count for band in range(count + 1))
 
 

@@ -13,7 +13,7 @@ from temporal_smoothing.kernels.memory import flattened, row_in
 from temporal_smoothing.kernels.workers import Block, Workers
 from temporal_smoothing.limits import MAX_CLASSES, check_scores_size
 
-_UNKNOWN, _UNLABELLED, _FIRST_ID = range(3)
+_UNKNOWN, _UNLABELLED, _FIRST_ID = range(3)  # so that id -1 falls on "unlabelled"
 
 
 def from_labels(
@@ -26,7 +26,8 @@ def from_labels(
     _mark(slots, occupied)
     present = set(np.flatnonzero(occupied[_FIRST_ID:]).tolist())
     # Where ids go past 255, the default "unlabelled" is a class like any other.
-    if unlabelled_id != 255 or max([classes - 1, *seen, *present - {255}]) < 255:
+    is_class = unlabelled_id == 255 and max([classes - 1, *seen, *present - {255}]) >= 255
+    if not is_class and unlabelled_id < MAX_CLASSES:
         present.discard(unlabelled_id)
     if beyond := [id_ for id_ in present if id_ >= limit]:
         raise InputError(
@@ -56,8 +57,8 @@ def _slots(image: np.ndarray, unlabelled_id: int) -> np.ndarray:
         np.clip(image, np.float32(-1), np.float32(MAX_CLASSES)).astype(np.int16, "C") + _FIRST_ID
     )
     if unlabelled_id >= MAX_CLASSES:
-        slots[image == unlabelled_id] = _UNLABELLED
-    slots[image == 65535] = _UNLABELLED
+        slots[image == np.float32(unlabelled_id)] = _UNLABELLED
+    slots[image == np.float32(65535)] = _UNLABELLED
     slots[~known] = _UNKNOWN
     return slots
 

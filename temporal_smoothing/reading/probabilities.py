@@ -42,6 +42,7 @@ from temporal_smoothing.kernels.workers import Block, Workers
 SUM_TOLERANCE = 0.02  # above float16's rounding
 RINGING = 0.25  # how far bicubic resizing takes probabilities out of 0..1
 _EXACT = 1e-4  # sums this close to 1 are left as they are
+_NEARLY_ZERO = 1e-4
 _ILLEGAL, _INEXACT = range(2)
 
 
@@ -81,7 +82,7 @@ def from_probabilities(values: np.ndarray, workers: Workers) -> Evidence:
 
     probabilities, enough = workers.empty(values.shape), (1 - rounding_slack(values)) * whole
     rescale = partial(_findings, workers, _rescale, placed, probabilities, labels, enough)
-    if not rescale(_EXACT)[_INEXACT]:
+    if not rescale(_NEARLY_ZERO)[_INEXACT]:  # so each pixel is divided by its own sum
         return Evidence(probabilities, labels, even)
     rescale(float(whole))
     return Evidence(probabilities, labels, 0.0)
@@ -157,7 +158,7 @@ def _rescale(
     whole: float,
     findings: np.ndarray,
 ) -> None:
-    """Divide each pixel by its sum, or by `whole` if that is more. Sums must be over `enough`."""
+    """Divide each pixel by its sum, or by `whole` if that is more. Inexact is `enough` or less."""
     _, columns, classes = values.shape
     tile, flat, lowest = scratch(WIDTH * padded(classes)), flattened(values), filled(np.inf)
     for y in range(block.top, block.bottom):

@@ -139,6 +139,12 @@ def test_streaks(shape, reach):
     np.testing.assert_allclose(streaks.seconds, expected, atol=1e-6)
 
 
+def test_no_streak_comes_from_beyond_the_border():
+    before = Streaks(np.ones((1, 8), np.uint16), np.ones((1, 8), np.float32))
+    warp = Warp(np.float32([[[5, 0]]]), 8)
+    assert not before.extended(np.zeros((1, 8), np.uint16), warp, 0.1, WORKERS).seconds.any()
+
+
 @every_size
 @whole_or_subset
 @pytest.mark.parametrize("finer", [1, 3])
