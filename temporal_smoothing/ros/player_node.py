@@ -22,6 +22,7 @@ from temporal_smoothing.settings import SettingGroup, setting
 # All in seconds.
 _CLOCK_PERIOD = 0.025
 _POLL_PERIOD = 0.1
+_MOST_BEHIND = 0.1  # seconds; making up for a longer stall would flood the readers
 _SETTLING = 0.5  # discovery reaches the two ends of a topic at different times
 _RESEND_PERIOD = 2.0
 _LAST_DELIVERY = 3.0
@@ -113,7 +114,7 @@ class PlayerNode(Node):
             if last is None:
                 due = time.monotonic()
             else:
-                due += max(cue.time - last, 0) / pace
+                due = max(due + max(cue.time - last, 0) / pace, time.monotonic() - _MOST_BEHIND)
             yield 0
             while (left := due - time.monotonic()) > 0:
                 self._tell_time(max(cue.time - round(left * pace), min(last or 0, cue.time)))

@@ -1,4 +1,5 @@
 import re
+import signal
 import time
 
 import bags
@@ -51,6 +52,18 @@ def test_a_folder_plays_as_a_camera_once_its_reader_is_there(graph, folder):
     assert {(image.encoding, image.header.frame_id) for image in images} == {("bgr8", "front")}
     np.testing.assert_allclose(np.diff(stamps(images)), 0.05, atol=1e-5)
     assert began < stamps(images)[0] < time.time()
+
+
+def test_after_a_stall_it_goes_on_at_its_pace_and_floods_nobody(graph, folder):
+    images = graph.collect(Image, "image")
+    player = graph.start("player", input=folder, rate=10, loop=True, readers="test")
+    graph.wait_for(lambda: images)
+    player.popen.send_signal(signal.SIGSTOP)
+    graph.spin(1.5)
+    resumed, before = time.monotonic(), len(images)
+    player.popen.send_signal(signal.SIGCONT)
+    graph.wait_for(lambda: len(images) >= before + 12)
+    assert time.monotonic() - resumed > 0.6
 
 
 def test_a_looping_video_never_stamps_backwards(graph, tmp_path):
