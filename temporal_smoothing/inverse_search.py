@@ -91,7 +91,7 @@ def _double(coarser: np.ndarray, flow: np.ndarray) -> None:
             flow[y, x, 0], flow[y, x, 1] = u + u, v + v
 
 
-@lean_kernel
+@inlined
 def _align_patches(source: np.ndarray, target: np.ndarray, flow: np.ndarray, sweep: int) -> None:
     """Refine `flow` in place. Sweeps alternate in direction, so good flow spreads every way."""
     rows, columns = flow.shape[:2]

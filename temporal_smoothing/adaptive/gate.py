@@ -11,7 +11,7 @@ from numba.extending import register_jitable
 
 from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, LEVELS
 from temporal_smoothing.adaptive.score_cues import SCORE_CUES
-from temporal_smoothing.kernels.compute import lean_kernel
+from temporal_smoothing.kernels.compute import inlined
 from temporal_smoothing.kernels.lanes import load, store, where, zeros
 
 SHIPPED = Path(__file__).with_name("gate.json")
@@ -87,7 +87,7 @@ def shipped_gate() -> Gate:
     return Gate(tuple(layers), resting)
 
 
-@lean_kernel
+@inlined
 def evaluate(layers: tuple[np.ndarray, ...], units: np.ndarray) -> None:
     """`units` has CELLS columns, and a row for each cue and then each layer's outputs, to fill."""
     start = 0
@@ -97,7 +97,7 @@ def evaluate(layers: tuple[np.ndarray, ...], units: np.ndarray) -> None:
         start = stop
 
 
-@lean_kernel
+@inlined
 def _apply_layer(weights: np.ndarray, inputs: np.ndarray, floor: float, out: np.ndarray) -> None:
     zero = zeros(np.float32, CELLS)
     for unit in range(len(weights)):

@@ -62,7 +62,7 @@ class Comparison(NamedTuple):
         return cls(colours, tracked, levels, _on(grid, distances), of_frame)
 
 
-@lean_kernel
+@inlined
 def fill_image_cues(comparison: Comparison, cells: np.ndarray, cues: np.ndarray) -> None:
     """Fill cues x cells for these flat indices, with square roots to tame the range."""
     planes, distances = len(comparison.levels), flattened(comparison.distances)

@@ -5,7 +5,7 @@ from math import log
 import numpy as np
 
 from temporal_smoothing.adaptive.opinions import Opinions
-from temporal_smoothing.kernels.compute import inlined, lean_kernel
+from temporal_smoothing.kernels.compute import inlined
 from temporal_smoothing.kernels.distributions import classes_at, probability_of
 from temporal_smoothing.kernels.lane_math import WIDTH, Real, filled, total
 from temporal_smoothing.kernels.memory import flattened
@@ -28,7 +28,7 @@ SCORE_CUES = (
 FAR = 3  # cells
 
 
-@lean_kernel
+@inlined
 def fill_score_cues(opinions: Opinions, cells: np.ndarray, cues: np.ndarray) -> None:
     """Fill cues x cells for these flat indices."""
     new, old, proposed, held, areas, _ = opinions

@@ -44,6 +44,10 @@ def rarely_called(_: Any) -> Any:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a per-pixel function into each kernel that calls it. It too must be lean."""
+    """Compile a function into each kernel that calls it. It too must be lean.
+
+    Use it for all shared sums of floats: a kernel that another one calls is optimised twice, and
+    the copy that runs after compiling may round otherwise than the one loaded from the cache.
+    """
     # By LLVM, since numba 0.56 takes minutes over its own inline="always".
     return cast(Function, njit(forceinline=True, **_OPTIONS, **_LEAN)(function))
