@@ -24,6 +24,7 @@ _CLOCK_PERIOD = 0.025
 _POLL_PERIOD = 0.1
 _MOST_BEHIND = 0.1  # seconds; making up for a longer stall would flood the readers
 _SETTLING = 0.5  # discovery reaches the two ends of a topic at different times
+_REANNOUNCING = 3.0  # Fast DDS's period, after which a reader that missed us hears of us again
 _RESEND_PERIOD = 2.0
 _LAST_DELIVERY = 3.0
 
@@ -96,7 +97,8 @@ class PlayerNode(Node):
             waiting = f"Waiting for {' and '.join(sorted(missing))} to subscribe."
             self.get_logger().info(waiting, throttle_duration_sec=10)
             yield _POLL_PERIOD
-        yield _SETTLING
+        starts_once = self._settings.readers and not self._settings.wait_for
+        yield _SETTLING + (_REANNOUNCING if starts_once else 0)
 
     def _readers(self) -> set[str]:
         """Each by its own name and by its full one."""
