@@ -62,7 +62,9 @@ class AdaptiveFilter:
         workers = self._workers
         if warp.coarse:
             history = warp(history, workers)
-        old = resized(history, grid, workers) if warp.coarse else warp.onto(grid, history, workers)
+            old = resized(history, grid, workers)
+        else:
+            old = warp.onto(grid, history, workers)
         return history, Opinions.of(resized(scores, grid, workers), old, workers)
 
 

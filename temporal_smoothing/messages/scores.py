@@ -17,24 +17,24 @@ def read_scores(message: Any, tensor_name: str = "") -> Scores:
     if hasattr(message, "tensors"):
         return Scores(array_of(tensor_named(message.tensors, tensor_name)))
     if not hasattr(message, "class_names"):
-        return _from_image(message)
+        return Scores(_values_of(message))
 
     if message.kind not in ("", *_KINDS):
         raise InputError(
             f"kind cannot be {message.kind[:40]!r}: make it one of {', '.join(_KINDS)}, or empty."
         )
-    scores = _from_image(message.scores)
+    values = _values_of(message.scores)
     left, top, width, height = map(float, message.region)
     region = (left, top, width, height) if np.any(message.region) else None
-    return Scores(scores.values, message.kind or "auto", region)
+    return Scores(values, message.kind or "auto", region)
 
 
-def _from_image(message: Any) -> Scores:
+def _values_of(message: Any) -> np.ndarray:
     if hasattr(message, "format"):
         raise InputError("The scores are a CompressedImage: publish them as a raw Image.")
     values = pixels_of(message)
     if message.encoding[0].isdigit() or message.encoding.startswith("mono"):
-        return Scores(values)
+        return values
     # A picture's colours would pass for the probabilities of three classes.
     coloured = message.encoding.startswith(("rgb", "bgr"))
     if not coloured or (values[..., 1:3] != values[..., :1]).any():
@@ -42,4 +42,4 @@ def _from_image(message: Any) -> Scores:
             f"The scores are a picture in {message.encoding}: remap probabilities to the topic "
             "with class ids or scores, not to a coloured mask or the camera."
         )
-    return Scores(values[..., 0])
+    return values[..., 0]
