@@ -13,9 +13,8 @@ demo: $(INSTALLED)
 
 test: lint
 	$(BIN)/pytest
-	@# Kernels check no bounds unless told to, and such builds must stay out of the usual cache.
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.venv/boundscheck \
-		$(BIN)/pytest test/test_*.py test/paper test/adaptive
+	@# Kernels check no bounds unless told to.
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest test/test_*.py test/paper test/adaptive
 
 picture: $(INSTALLED)
 	$(BIN)/python docs/before_after.py docs/before_after.jpg

@@ -1,11 +1,12 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from numba import njit, types
 from numba.extending import intrinsic
+
+from temporal_smoothing.kernels.cache import enable_caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,8 +20,7 @@ _primitive: Any = intrinsic  # called without its first argument, which types ca
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It does not check bounds: its caller must."""
     compiled = njit(**_OPTIONS, **options)(function)
-    with suppress(RuntimeError):  # with no writable folder, compile at each start
-        compiled.enable_caching()
+    enable_caching(compiled)
     return cast(Function, compiled)
 
 
