@@ -14,7 +14,7 @@ demo: $(INSTALLED)
 test: lint
 	$(BIN)/pytest
 	@# Kernels check no bounds unless told to.
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest test/test_*.py test/paper test/adaptive
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest test/test_*.py $(addprefix test/,adaptive kernels motion paper scores)
 
 picture: $(INSTALLED)
 	$(BIN)/python docs/before_after.py docs/before_after.jpg

@@ -8,8 +8,8 @@ import numpy as np
 from temporal_smoothing import Smoother
 from temporal_smoothing.evaluation.flicker import Flicker
 from temporal_smoothing.evaluation.tracks import Tracker
+from temporal_smoothing.models.segmenter import Segmenter, SegmenterSettings
 from temporal_smoothing.overlay import side_by_side
-from temporal_smoothing.segmenter import Segmenter, SegmenterSettings
 from temporal_smoothing.synthetic import CLASSES, CLASSIFIER, Drive
 
 SECOND = range(35, 51)  # the frames whose flicker is drawn; the last is the middle of the drive

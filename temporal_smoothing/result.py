@@ -7,16 +7,16 @@ from math import inf
 import cv2
 import numpy as np
 
-from temporal_smoothing.belief import Belief
-from temporal_smoothing.frame import Shape
+from temporal_smoothing.history.belief import Belief
 from temporal_smoothing.kernels.resample import read_only, resized
 from temporal_smoothing.kernels.upsample import upsampled_labels
 from temporal_smoothing.kernels.workers import Workers
-from temporal_smoothing.motion import Motion
-from temporal_smoothing.reading.probabilities import labels_of
-from temporal_smoothing.scores import Form
+from temporal_smoothing.motion.frame import Shape
+from temporal_smoothing.motion.motion import Motion
+from temporal_smoothing.motion.warp import Warp
+from temporal_smoothing.scores.probabilities import labels_of
+from temporal_smoothing.scores.reader import Form
 from temporal_smoothing.settings import Settings
-from temporal_smoothing.warp import Warp
 
 
 @dataclass(frozen=True)

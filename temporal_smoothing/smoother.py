@@ -12,20 +12,20 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.adaptive.filter import AdaptiveFilter
-from temporal_smoothing.belief import Belief, Evidence, Filter
 from temporal_smoothing.classes import load_classes
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.flow import MotionEstimator
-from temporal_smoothing.frame import Frame, Shape, checked_image
-from temporal_smoothing.history import Anchor
+from temporal_smoothing.history.belief import Belief, Evidence, Filter
+from temporal_smoothing.history.history import Anchor
+from temporal_smoothing.history.timeline import Timeline
 from temporal_smoothing.kernels.workers import Workers
-from temporal_smoothing.motion import Motion
+from temporal_smoothing.motion.cuts import is_cut
+from temporal_smoothing.motion.flow import MotionEstimator
+from temporal_smoothing.motion.frame import Frame, Shape, checked_image
+from temporal_smoothing.motion.motion import Motion
 from temporal_smoothing.paper.filter import PaperFilter
 from temporal_smoothing.result import Carry, Result
-from temporal_smoothing.scene_cuts import is_cut
-from temporal_smoothing.scores import Form, ScoreReader, Scores
+from temporal_smoothing.scores.reader import Form, ScoreReader, Scores
 from temporal_smoothing.settings import Settings
-from temporal_smoothing.timeline import Timeline
 
 _MEANING_OF_HISTORY = "method", "score_kind", "fit", "classes", "unlabelled_id", "device"
 

@@ -13,10 +13,10 @@ import pytest
 from pictures import picture
 
 from temporal_smoothing import InputError, Smoother
-from temporal_smoothing.arrivals import Arrival
 from temporal_smoothing.limits import MAX_CLASSES, MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES, MAX_SIDE
 from temporal_smoothing.messages.compressed import decompressed
-from temporal_smoothing.pairing import Pairing
+from temporal_smoothing.stream.arrivals import Arrival
+from temporal_smoothing.stream.pairing import Pairing
 
 SPARE_BYTES, SPARE_SECONDS = 2 * MAX_HISTORY_BYTES, 60
 IMAGE = picture(48, 64)

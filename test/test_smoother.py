@@ -7,7 +7,8 @@ import pytest
 from pictures import picture
 from scenes import noisy_scores, sliding
 
-from temporal_smoothing import InputError, Smoother, history
+from temporal_smoothing import InputError, Smoother
+from temporal_smoothing.history import history
 
 IMAGES, TRUTH = zip(*sliding(40), strict=True)
 SCORES = [noisy_scores(truth, 1.5, t) for t, truth in enumerate(TRUTH)]

@@ -18,6 +18,8 @@ import numpy as np
 
 from temporal_smoothing import Smoother
 from temporal_smoothing.messages.pixels import ImageFields
+from temporal_smoothing.models.segmenter import Segmenter
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.recordings.bag_writer import header_at, image_message, open_mcap
 from temporal_smoothing.recordings.folder_writer import write_files
 from temporal_smoothing.recordings.frame_files import FrameFiles
@@ -25,8 +27,6 @@ from temporal_smoothing.recordings.message_type import IMAGE, known_types
 from temporal_smoothing.recordings.opening import open_recording
 from temporal_smoothing.recordings.recording import Shot
 from temporal_smoothing.recordings.smoothing import Smoothed
-from temporal_smoothing.segmenter import Segmenter
-from temporal_smoothing.segmenter_settings import SegmenterSettings
 from temporal_smoothing.synthetic import CLASSIFIER, Drive
 
 RATE, CLIP_FRAMES, REPEATS = 15, 50, 3

@@ -22,7 +22,7 @@ from temporal_smoothing.kernels.tiles import (
     write_tile,
 )
 from temporal_smoothing.kernels.workers import Block, Workers
-from temporal_smoothing.warp import Warp, warp_stretch
+from temporal_smoothing.motion.warp import Warp, warp_stretch
 
 _STRETCH = 8 * WIDTH  # pixels warped ahead, since a load that follows its stores too soon stalls
 _MANY_CLASSES = 256  # a whole stretch of more would be too much for a small stack

@@ -15,12 +15,12 @@ from temporal_smoothing.adaptive.opinions import Opinions
 from temporal_smoothing.adaptive.persistence import Deadline
 from temporal_smoothing.adaptive.plan import Plan
 from temporal_smoothing.adaptive.streaks import Streaks
-from temporal_smoothing.belief import Belief, Evidence, Past
-from temporal_smoothing.frame import Frame, Shape
+from temporal_smoothing.history.belief import Belief, Evidence, Past
 from temporal_smoothing.kernels.resample import resized
 from temporal_smoothing.kernels.workers import Workers
+from temporal_smoothing.motion.frame import Frame, Shape
+from temporal_smoothing.motion.warp import Warp
 from temporal_smoothing.settings import Settings
-from temporal_smoothing.warp import Warp
 
 
 class AdaptiveFilter:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from temporal_smoothing.belief import Belief, Evidence, Past
+from temporal_smoothing.history.belief import Belief, Evidence, Past
 from temporal_smoothing.kernels.resample import resized
 from temporal_smoothing.kernels.workers import Workers
-from temporal_smoothing.reading.probabilities import labels_of
-from temporal_smoothing.warp import Warp
+from temporal_smoothing.motion.warp import Warp
+from temporal_smoothing.scores.probabilities import labels_of
 
 _STILL_THE_SAME = 0.02  # the least share at which history may stand in for missing evidence
 

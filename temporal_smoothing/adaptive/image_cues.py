@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from temporal_smoothing.frame import Frame, Shape, halved
 from temporal_smoothing.kernels.compute import inlined, lean_kernel
 from temporal_smoothing.kernels.lane_math import Real
 from temporal_smoothing.kernels.memory import flattened
-from temporal_smoothing.motion import Motion
+from temporal_smoothing.motion.frame import Frame, Shape, halved
+from temporal_smoothing.motion.motion import Motion
 
 IMAGE_CUES = (
     "change",

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from temporal_smoothing.frame import Shape
 from temporal_smoothing.kernels.compute import inlined, lean_kernel
 from temporal_smoothing.kernels.lane_math import WIDTH, Floats, filled, first, floats_at, larger
 from temporal_smoothing.kernels.lanes import store_within, where
@@ -12,7 +11,8 @@ from temporal_smoothing.kernels.memory import prefetch, scratch
 from temporal_smoothing.kernels.resample import neighbours
 from temporal_smoothing.kernels.tiles import plane
 from temporal_smoothing.kernels.workers import Block, Workers
-from temporal_smoothing.warp import Warp
+from temporal_smoothing.motion.frame import Shape
+from temporal_smoothing.motion.warp import Warp
 
 PATIENCE = 0.25  # seconds after which a label that the classifier keeps giving wins
 

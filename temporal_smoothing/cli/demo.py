@@ -16,8 +16,8 @@ from temporal_smoothing.cli.progress import track
 from temporal_smoothing.cli.reporting import report
 from temporal_smoothing.cli.settings_flags import add_flag, add_settings_flags, filled
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.recordings.safe_output import safe_output
-from temporal_smoothing.segmenter_settings import SegmenterSettings
 from temporal_smoothing.settings import Settings
 
 if TYPE_CHECKING:
@@ -93,8 +93,8 @@ def _demo_from(arguments: argparse.Namespace) -> "Demo":
 
 def _film(demo: "Demo", path: Path) -> dict[str, Any]:
     from temporal_smoothing.cli.demo_film import Film
+    from temporal_smoothing.models.segmenter import Segmenter
     from temporal_smoothing.ros.demo import running
-    from temporal_smoothing.segmenter import Segmenter
     from temporal_smoothing.smoother import Smoother
     from temporal_smoothing.synthetic import CLASSIFIER, Drive
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from temporal_smoothing.cli.settings_flags import add_flag, filled, settings_from
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.segmenter_settings import SegmenterSettings
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.settings import NodeSettings
 
 if TYPE_CHECKING:
@@ -73,8 +73,8 @@ def with_scores(
     recording: "Recording", arguments: argparse.Namespace, only: Container[int] | None = None
 ) -> "Recording":
     """Add the scores of a model or a folder: to every frame, or to those at the places `only`."""
+    from temporal_smoothing.models.segmenter import Segmenter
     from temporal_smoothing.recordings.scoring import classified, with_stored_scores
-    from temporal_smoothing.segmenter import Segmenter
 
     if "scores" not in arguments or arguments.scores_topic:
         return recording

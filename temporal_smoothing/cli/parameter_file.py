@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.segmenter_settings import SegmenterSettings
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.settings import NodeSettings, SettingGroup, Settings, unknown_setting
 
 _SMOOTHER, _CLASSIFIER, _ANY_NODE = "temporal_smoothing", "classifier", "/**"

@@ -12,7 +12,7 @@ import numpy as np
 from temporal_smoothing.classes import Classes
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.evaluation.flicker import percent
-from temporal_smoothing.frame import Shape
+from temporal_smoothing.motion.frame import Shape
 from temporal_smoothing.recordings.frame_files import FrameFiles
 from temporal_smoothing.recordings.recording import Recording
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.limits import MAX_CLASSES, check_size
-from temporal_smoothing.segmenter import Segmenter
-from temporal_smoothing.segmenter_settings import SegmenterSettings
+from temporal_smoothing.models.segmenter import Segmenter
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.synthetic import CLASSIFIER, Drive
 
 RATE = 30.0

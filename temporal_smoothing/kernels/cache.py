@@ -6,6 +6,7 @@ that the kernel inlines. It also raises on a damaged file and on a full disk.
 
 import ast
 import hashlib
+import os
 import pickle
 import uuid
 import zlib
@@ -62,7 +63,7 @@ class _CacheFiles:
             unfinished.unlink()
 
     def _path(self, key: Any) -> Path:
-        signature = _digest(repr((key, numba.config.BOUNDSCHECK)).encode())
+        signature = _digest(repr((key, os.environ.get("NUMBA_BOUNDSCHECK"))).encode())
         return self._folder / f"{self._kernel}.{self._source}.{signature}.nbc"
 
     def _remove_outdated(self) -> None:

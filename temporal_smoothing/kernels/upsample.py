@@ -6,7 +6,6 @@ a boundary are interpolated, and only for the classes that could win there.
 
 import numpy as np
 
-from temporal_smoothing.frame import Shape
 from temporal_smoothing.kernels.compute import inlined, lean_kernel
 from temporal_smoothing.kernels.distributions import classes_at
 from temporal_smoothing.kernels.lane_math import (
@@ -28,6 +27,7 @@ from temporal_smoothing.kernels.lanes import as_integer, store_within, where, ze
 from temporal_smoothing.kernels.memory import flattened, scratch, viewed
 from temporal_smoothing.kernels.resample import lerp, read_only
 from temporal_smoothing.kernels.workers import Block, Workers
+from temporal_smoothing.motion.frame import Shape
 
 _FILL = 16  # pixels at a time
 _RIVAL = 5  # values: a label, and its probabilities in the four cells

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.adaptive.image_cues import IMAGE_CUES, Comparison, fill_image_cues
-from temporal_smoothing.flow import MotionEstimator
-from temporal_smoothing.frame import Frame
 from temporal_smoothing.kernels.workers import ALONE
-from temporal_smoothing.segmenter import Segmenter
-from temporal_smoothing.segmenter_settings import SegmenterSettings
+from temporal_smoothing.models.segmenter import Segmenter
+from temporal_smoothing.models.settings import SegmenterSettings
+from temporal_smoothing.motion.flow import MotionEstimator
+from temporal_smoothing.motion.frame import Frame
 from temporal_smoothing.settings import Settings
 from temporal_smoothing.synthetic import CLASSES, Drive
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from temporal_smoothing.messages.pixels import ImageFields
 from temporal_smoothing.result import Result
-from temporal_smoothing.scores import Scores
+from temporal_smoothing.scores.reader import Scores
 
 
 def labels_image(result: Result) -> ImageFields:

@@ -7,7 +7,7 @@ import numpy as np
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.messages.pixels import pixels_of
 from temporal_smoothing.messages.tensors import array_of, tensor_named
-from temporal_smoothing.scores import Scores
+from temporal_smoothing.scores.reader import Scores
 
 _KINDS = ("probabilities", "logits", "labels")
 

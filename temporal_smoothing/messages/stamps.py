@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from temporal_smoothing.arrivals import Arrival
+from temporal_smoothing.stream.arrivals import Arrival
 
 
 def seconds_of(stamp: Any) -> float:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from temporal_smoothing.belief import Belief, Evidence, Past
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import Frame, Shape
+from temporal_smoothing.history.belief import Belief, Evidence, Past
 from temporal_smoothing.kernels.resample import read_only, resized
 from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.limits import MAX_SCORES
+from temporal_smoothing.motion.frame import Frame, Shape
 from temporal_smoothing.paper.embedding import Embedding
 from temporal_smoothing.paper.fusion import fuse_rows
 from temporal_smoothing.paper.metric import SHIPPED, Metric

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from temporal_smoothing.frame import Shape
 from temporal_smoothing.kernels.compute import inlined, kernel
 from temporal_smoothing.kernels.lanes import converted, load, store, zeros
 from temporal_smoothing.kernels.resample import read_only
+from temporal_smoothing.motion.frame import Shape
 from temporal_smoothing.paper.rows import BLOCK, MARGIN, mirrored, padded_width
 
 WIDEST = 9  # planes 0 to 8 are L, a and b at widths 1, 2 and 4; this one is L at width 8

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from temporal_smoothing.belief import Past
+from temporal_smoothing.history.belief import Past
 from temporal_smoothing.kernels.compute import inlined, kernel
 from temporal_smoothing.kernels.lanes import as_integer, load, load_within, set_bits, store, zeros
 from temporal_smoothing.kernels.resample import read_only

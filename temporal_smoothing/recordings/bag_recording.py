@@ -9,13 +9,11 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from temporal_smoothing.arrivals import Arrival
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES
 from temporal_smoothing.messages.camera import ImageReader
 from temporal_smoothing.messages.scores import read_scores
 from temporal_smoothing.messages.stamps import arrival_of, seconds_of
-from temporal_smoothing.pairing import BY_ORDER, Pairing, Step
 from temporal_smoothing.recordings.bag import Bag
 from temporal_smoothing.recordings.folder import DEFAULT_RATE
 from temporal_smoothing.recordings.message_type import (
@@ -25,8 +23,10 @@ from temporal_smoothing.recordings.message_type import (
     TENSOR_LIST,
 )
 from temporal_smoothing.recordings.recording import Recording, Shot, naming, numbered
-from temporal_smoothing.scores import Scores
+from temporal_smoothing.scores.reader import Scores
 from temporal_smoothing.settings import NodeSettings
+from temporal_smoothing.stream.arrivals import Arrival
+from temporal_smoothing.stream.pairing import BY_ORDER, Pairing, Step
 
 _RATE_SAMPLE = 30  # frames
 _CHANCE_PAIRS = 0.1  # the share of scores that another clock's stamps might pair

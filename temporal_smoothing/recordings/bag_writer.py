@@ -25,7 +25,7 @@ from temporal_smoothing.recordings.message_type import (
 )
 from temporal_smoothing.recordings.recording import Recording
 from temporal_smoothing.recordings.smoothing import Smoothed
-from temporal_smoothing.scores import Scores
+from temporal_smoothing.scores.reader import Scores
 
 log = logging.getLogger(__name__)
 

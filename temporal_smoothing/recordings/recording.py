@@ -12,7 +12,7 @@ from temporal_smoothing.errors import InputError
 
 if TYPE_CHECKING:
     from temporal_smoothing.recordings.bag_recording import CameraTopics
-    from temporal_smoothing.scores import Scores
+    from temporal_smoothing.scores.reader import Scores
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ import numpy as np
 from temporal_smoothing.classes import Classes, load_classes
 from temporal_smoothing.messages.scores import read_scores
 from temporal_smoothing.overlay import overlay, side_by_side
-from temporal_smoothing.pipeline import Pipeline
 from temporal_smoothing.recordings.background import in_background
 from temporal_smoothing.recordings.recording import Recording, Shot, naming
 from temporal_smoothing.result import Result
 from temporal_smoothing.smoother import Smoother
+from temporal_smoothing.stream.pipeline import Pipeline
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.flow import MotionEstimator
-from temporal_smoothing.frame import Frame
 from temporal_smoothing.kernels.workers import ALONE, Workers
-from temporal_smoothing.motion import Motion
+from temporal_smoothing.motion.flow import MotionEstimator
+from temporal_smoothing.motion.frame import Frame
+from temporal_smoothing.motion.motion import Motion
 from temporal_smoothing.robustness.flow.variational import bbpw, clg, hs
 from temporal_smoothing.robustness.names import UNSMOOTHED
 from temporal_smoothing.robustness.pairs import checked_images

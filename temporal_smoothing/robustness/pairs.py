@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import checked_image
+from temporal_smoothing.motion.frame import checked_image
 
 
 def checked_images(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,8 @@ import numpy as np
 from temporal_smoothing.evaluation.flicker import Flicker
 from temporal_smoothing.evaluation.page import jpeg
 from temporal_smoothing.evaluation.tracks import measuring_grid
+from temporal_smoothing.models.segmenter import Segmenter
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.recordings.background import in_background
 from temporal_smoothing.recordings.recording import naming
 from temporal_smoothing.robustness.algorithms import Algorithm
@@ -23,8 +25,6 @@ from temporal_smoothing.robustness.metrics import flow_errors, stereo_errors
 from temporal_smoothing.robustness.pictures import picture
 from temporal_smoothing.robustness.scene import Sample, Scene
 from temporal_smoothing.robustness.stereo.costs import MAX_CELLS
-from temporal_smoothing.segmenter import Segmenter
-from temporal_smoothing.segmenter_settings import SegmenterSettings
 from temporal_smoothing.synthetic import CLASSIFIER
 
 _SHOWN_STEP = 40  # as in the paper's figures

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from threading import Condition
 
 from temporal_smoothing.limits import MAX_HISTORY_BYTES
-from temporal_smoothing.pairing import Step
+from temporal_smoothing.stream.pairing import Step
 
 Command = Callable[[], None]
 

@@ -9,13 +9,13 @@ from sensor_msgs.msg import CompressedImage, Image
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.messages.camera import ImageReader
 from temporal_smoothing.messages.pixels import ImageFields
+from temporal_smoothing.models.segmenter import Segmenter
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.ros.classifier_settings import ClassifierSettings
 from temporal_smoothing.ros.images import image_message
 from temporal_smoothing.ros.parameters import Parameters
 from temporal_smoothing.ros.subscription import MatchedSubscription
 from temporal_smoothing.ros.wall_time import CoarseClockNode
-from temporal_smoothing.segmenter import Segmenter
-from temporal_smoothing.segmenter_settings import SegmenterSettings
 
 _REFUSAL_PERIOD = 5.0  # seconds between two log lines
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.ros.dds import private_environment
 from temporal_smoothing.ros.demo_processes import NodeProcesses
-from temporal_smoothing.segmenter_settings import SegmenterSettings
 from temporal_smoothing.settings import Settings
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ from typing import Any
 
 from rclpy.node import Node
 
-from temporal_smoothing.arrivals import Tally
 from temporal_smoothing.messages.stamps import arrival_of
-from temporal_smoothing.pairing import Pairing, Step
 from temporal_smoothing.ros.interfaces import IMAGE_TYPES, SCORES_TYPES, message_class
 from temporal_smoothing.ros.subscription import MatchedSubscription
 from temporal_smoothing.ros.synchronized import SynchronizedPairing
 from temporal_smoothing.settings import NodeSettings
+from temporal_smoothing.stream.arrivals import Tally
+from temporal_smoothing.stream.pairing import Pairing, Step
 
 
 class Inputs:

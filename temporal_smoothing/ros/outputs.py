@@ -24,7 +24,7 @@ from temporal_smoothing.overlay import overlay
 from temporal_smoothing.result import Result
 from temporal_smoothing.ros.images import image_message
 from temporal_smoothing.ros.interfaces import LABEL_INFO, SCORES_TYPES, message_class
-from temporal_smoothing.scores import Scores
+from temporal_smoothing.scores.reader import Scores
 
 _DEPTH = 10
 

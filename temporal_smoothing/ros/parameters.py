@@ -14,9 +14,9 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.ros import qos_overrides
 from temporal_smoothing.ros.classifier_settings import ClassifierSettings
-from temporal_smoothing.segmenter_settings import SegmenterSettings
 from temporal_smoothing.settings import Group, NodeSettings, SettingGroup, Settings, unknown_setting
 
 # One parameter file may serve both the smoother and the classifier.

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from temporal_smoothing.arrivals import Arrival
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.messages.stamps import seconds_of
-from temporal_smoothing.pairing import Pairing
+from temporal_smoothing.stream.arrivals import Arrival
+from temporal_smoothing.stream.pairing import Pairing
 
 _QUEUE_SIZE = 30
 _SLOP = 0.015  # seconds; under half a frame at 30 Hz, so that a neighbour never matches

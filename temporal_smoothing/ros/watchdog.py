@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 
-from temporal_smoothing.pairing import BY_ORDER
 from temporal_smoothing.ros.activity import WINDOW, Activity
 from temporal_smoothing.ros.inputs import Inputs
 from temporal_smoothing.ros.silence import LARGE_MESSAGES, SMALLER, why_silent
+from temporal_smoothing.stream.pairing import BY_ORDER
 
 _FIRST_WAIT = 2.0  # seconds for a first message or pair, which includes discovery
 _SHORTEST_SILENCE = 1.0  # seconds that count as silence, however short max_age is

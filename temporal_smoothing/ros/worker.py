@@ -10,19 +10,19 @@ from typing import Any
 
 import cv2
 
-from temporal_smoothing.arrivals import Arrival, Tally
 from temporal_smoothing.classes import Classes, load_classes
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.kernels.workers import default_threads
 from temporal_smoothing.messages.camera import ImageReader
 from temporal_smoothing.messages.scores import read_scores
-from temporal_smoothing.pairing import Step
-from temporal_smoothing.pipeline import Pipeline
 from temporal_smoothing.ros.backlog import Backlog, Command
 from temporal_smoothing.ros.outputs import Outputs
-from temporal_smoothing.scores import Scores
+from temporal_smoothing.scores.reader import Scores
 from temporal_smoothing.settings import NodeSettings, Settings
 from temporal_smoothing.smoother import Smoother
+from temporal_smoothing.stream.arrivals import Arrival, Tally
+from temporal_smoothing.stream.pairing import Step
+from temporal_smoothing.stream.pipeline import Pipeline
 
 
 class Worker:

@@ -15,10 +15,10 @@ from temporal_smoothing.adaptive.persistence import Deadline
 from temporal_smoothing.adaptive.plan import Plan
 from temporal_smoothing.adaptive.score_cues import SCORE_CUES, fill_score_cues
 from temporal_smoothing.adaptive.streaks import PATIENCE, Streaks
-from temporal_smoothing.frame import Frame
 from temporal_smoothing.kernels.workers import Workers
-from temporal_smoothing.motion import Motion
-from temporal_smoothing.warp import Warp
+from temporal_smoothing.motion.frame import Frame
+from temporal_smoothing.motion.motion import Motion
+from temporal_smoothing.motion.warp import Warp
 
 WORKERS = Workers(3)
 DONE = Warp(None, 1)  # a coarse history comes to the blend warped

@@ -6,7 +6,7 @@ import pytest
 from temporal_smoothing import InputError
 from temporal_smoothing.cli.input_flags import add_input_flags
 from temporal_smoothing.cli.settings_flags import add_settings_flags, filled, settings_from
-from temporal_smoothing.segmenter_settings import SegmenterSettings
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.settings import Settings
 
 

@@ -8,7 +8,7 @@ from scenes import write_scene
 
 from temporal_smoothing.cli.main import main
 from temporal_smoothing.cli.parameter_file import read_parameters
-from temporal_smoothing.segmenter import Segmenter
+from temporal_smoothing.models.segmenter import Segmenter
 from temporal_smoothing.synthetic import CLASSIFIER
 
 

@@ -5,11 +5,11 @@ import pytest
 from pictures import panning, picture
 
 from temporal_smoothing import InputError, Smoother
-from temporal_smoothing.belief import Belief, Evidence, Past
-from temporal_smoothing.frame import Frame
+from temporal_smoothing.history.belief import Belief, Evidence, Past
 from temporal_smoothing.kernels.distributions import NO_EVIDENCE
 from temporal_smoothing.kernels.workers import Workers
-from temporal_smoothing.motion import Motion
+from temporal_smoothing.motion.frame import Frame
+from temporal_smoothing.motion.motion import Motion
 from temporal_smoothing.paper.features import feature_rows
 from temporal_smoothing.paper.filter import PaperFilter
 from temporal_smoothing.paper.metric import Metric

@@ -1,9 +1,9 @@
 import pytest
 
-from temporal_smoothing.arrivals import Arrival
 from temporal_smoothing.limits import MAX_HISTORY_BYTES
-from temporal_smoothing.pairing import Step
 from temporal_smoothing.ros.backlog import Backlog
+from temporal_smoothing.stream.arrivals import Arrival
+from temporal_smoothing.stream.pairing import Step
 
 
 class Clock:

@@ -9,8 +9,8 @@ from ros.rig import Rig, header, library_labels, message, picture
 from sensor_msgs.msg import CompressedImage, Image
 
 from temporal_smoothing.messages.pixels import pixels_of
+from temporal_smoothing.models.segmenter import Segmenter, SegmenterSettings
 from temporal_smoothing.ros.dds import large_image_profile, shared_memory_of
-from temporal_smoothing.segmenter import Segmenter, SegmenterSettings
 
 
 class Classifier:

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.ros.classifier_settings import ClassifierSettings
 from temporal_smoothing.ros.player_node import PlayerSettings
-from temporal_smoothing.segmenter_settings import SegmenterSettings
 
 ROOT = Path(__file__).parents[2]
 

@@ -2,13 +2,13 @@ import cv2
 from ros.graph import DECODER
 from ros.rig import message, picture, scores_of
 
-from temporal_smoothing.arrivals import Arrival, Tally
 from temporal_smoothing.kernels.workers import default_threads
 from temporal_smoothing.messages.stamps import arrival_of
-from temporal_smoothing.pairing import Pairing
 from temporal_smoothing.ros.outputs import Outputs
 from temporal_smoothing.ros.worker import Worker
 from temporal_smoothing.settings import NodeSettings, Settings
+from temporal_smoothing.stream.arrivals import Arrival, Tally
+from temporal_smoothing.stream.pairing import Pairing
 
 
 def test_an_unforeseen_failure_is_reported_and_counted_and_the_next_frame_is_handled(graph):

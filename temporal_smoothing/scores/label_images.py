@@ -5,8 +5,8 @@ Only the ids that the stream has shown get a channel: a scene holds few of 150 c
 
 import numpy as np
 
-from temporal_smoothing.belief import Evidence
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.history.belief import Evidence
 from temporal_smoothing.kernels.compute import lean_kernel
 from temporal_smoothing.kernels.distributions import NO_CLASS, NO_EVIDENCE
 from temporal_smoothing.kernels.memory import flattened, row_in

@@ -5,9 +5,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from temporal_smoothing.frame import Frame
 from temporal_smoothing.kernels.distributions import NO_EVIDENCE
-from temporal_smoothing.motion import Motion
+from temporal_smoothing.motion.frame import Frame
+from temporal_smoothing.motion.motion import Motion
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from temporal_smoothing.frame import Shape
 from temporal_smoothing.kernels.compute import inlined, lean_kernel, rarely_called
 from temporal_smoothing.kernels.lane_math import WIDTH, Floats, filled, floats_at
 from temporal_smoothing.kernels.lanes import load, store
@@ -22,7 +21,8 @@ from temporal_smoothing.kernels.resample import (
 )
 from temporal_smoothing.kernels.tiles import fetch_ahead, make_legal, padded, read_tile, write_tile
 from temporal_smoothing.kernels.workers import Block, Workers
-from temporal_smoothing.motion import Motion
+from temporal_smoothing.motion.frame import Shape
+from temporal_smoothing.motion.motion import Motion
 
 _KEYS_A = np.float32(-0.75)  # the cubic's parameter, as in OpenCV: slightly sharpening
 

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from temporal_smoothing.arrivals import Arrival
 from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES
-from temporal_smoothing.pairing import Pairing
+from temporal_smoothing.stream.arrivals import Arrival
+from temporal_smoothing.stream.pairing import Pairing
 
 
 def feed(pairing, events, size=0, period=0.01):

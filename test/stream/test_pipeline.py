@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from temporal_smoothing import InputError, Smoother
-from temporal_smoothing.arrivals import Arrival
-from temporal_smoothing.pairing import Step
-from temporal_smoothing.pipeline import Pipeline
+from temporal_smoothing.stream.arrivals import Arrival
+from temporal_smoothing.stream.pairing import Step
+from temporal_smoothing.stream.pipeline import Pipeline
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
 SCORES = np.tile(np.float32([0.1, 0.7, 0.2]), (12, 16, 1))

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import Frame
-from temporal_smoothing.history import History
+from temporal_smoothing.history.history import History
 from temporal_smoothing.limits import SAME_STAMP
-from temporal_smoothing.motion import Motion
+from temporal_smoothing.motion.frame import Frame
+from temporal_smoothing.motion.motion import Motion
 
 UNSTAMPED_PERIOD = 1 / 15  # seconds taken to lie between frames that have no stamps
 _MOST_REPEATS = 3  # after these, a stamp is stuck, and its labels would be stale

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from temporal_smoothing.belief import Evidence
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import Shape
+from temporal_smoothing.history.belief import Evidence
 from temporal_smoothing.kernels.distributions import NO_EVIDENCE
 from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.limits import check_scores_size
-from temporal_smoothing.reading.kinds import guess_kind
-from temporal_smoothing.reading.label_images import from_labels
-from temporal_smoothing.reading.layout import Placement, Region, classes_last, covered_shape
-from temporal_smoothing.reading.probabilities import from_logits, from_probabilities
+from temporal_smoothing.motion.frame import Shape
+from temporal_smoothing.scores.kinds import guess_kind
+from temporal_smoothing.scores.label_images import from_labels
+from temporal_smoothing.scores.layout import Placement, Region, classes_last, covered_shape
+from temporal_smoothing.scores.probabilities import from_logits, from_probabilities
 from temporal_smoothing.settings import Settings
 
 

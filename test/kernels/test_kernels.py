@@ -8,9 +8,9 @@ from scattered import Scattered
 from temporal_smoothing.kernels.resample import resized
 from temporal_smoothing.kernels.upsample import upsampled_labels
 from temporal_smoothing.kernels.workers import Workers
-from temporal_smoothing.motion import OUT_OF_VIEW, Motion
-from temporal_smoothing.reading.probabilities import from_logits, from_probabilities, labels_of
-from temporal_smoothing.warp import Warp
+from temporal_smoothing.motion.motion import OUT_OF_VIEW, Motion
+from temporal_smoothing.motion.warp import Warp
+from temporal_smoothing.scores.probabilities import from_logits, from_probabilities, labels_of
 
 WORKERS = Workers(3)
 

@@ -3,9 +3,9 @@
 from collections import deque
 from dataclasses import dataclass, replace
 
-from temporal_smoothing.alternation import STEADY_RUN, overtook, steady_pairs
-from temporal_smoothing.arrivals import Arrival, Tally
 from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES, SAME_STAMP
+from temporal_smoothing.stream.alternation import STEADY_RUN, overtook, steady_pairs
+from temporal_smoothing.stream.arrivals import Arrival, Tally
 
 _ALWAYS_KEPT = 32  # arrivals that wait for a partner however long it takes
 _SUSPICIOUS_MISSES = 3  # scores in a row that found no image

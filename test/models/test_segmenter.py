@@ -8,8 +8,8 @@ import pytest
 from onnx_models import echo_model, labelling_model, write_model
 
 from temporal_smoothing import InputError, Smoother
-from temporal_smoothing.segmenter import Segmenter
-from temporal_smoothing.segmenter_settings import SegmenterSettings
+from temporal_smoothing.models.segmenter import Segmenter
+from temporal_smoothing.models.settings import SegmenterSettings
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
 RGB = IMAGE[..., ::-1] / 255
@@ -135,7 +135,7 @@ def test_a_model_stays_on_the_cores_that_the_process_was_given(tmp_path):
 import os, sys
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 import numpy as np
-from temporal_smoothing.segmenter import Segmenter, SegmenterSettings
+from temporal_smoothing.models.segmenter import Segmenter, SegmenterSettings
 segment = Segmenter(SegmenterSettings(sys.argv[1]))
 for _ in range(50):
     segment(np.zeros((480, 640, 3), np.uint8))
@@ -153,7 +153,7 @@ def stop_at_import(event, arguments):
     if event == "import" and arguments[0] == "onnxruntime":
         os._exit(7 if os.environ.get("ORT_DISABLE_TELEMETRY") == "1" else 1)
 sys.addaudithook(stop_at_import)
-from temporal_smoothing.segmenter import Segmenter, SegmenterSettings
+from temporal_smoothing.models.segmenter import Segmenter, SegmenterSettings
 Segmenter(SegmenterSettings(sys.argv[1]))
 """
     assert subprocess.run([sys.executable, "-c", script, echo_model(tmp_path)]).returncode == 7

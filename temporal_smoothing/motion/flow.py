@@ -5,10 +5,10 @@ from functools import partial
 import cv2
 import numpy as np
 
-from temporal_smoothing import inverse_search
-from temporal_smoothing.frame import Frame
 from temporal_smoothing.kernels.workers import Workers
-from temporal_smoothing.motion import Motion
+from temporal_smoothing.motion import inverse_search
+from temporal_smoothing.motion.frame import Frame
+from temporal_smoothing.motion.motion import Motion
 
 
 class MotionEstimator:

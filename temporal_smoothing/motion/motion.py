@@ -6,9 +6,9 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from temporal_smoothing.frame import Shape
 from temporal_smoothing.kernels.compute import lean_kernel
 from temporal_smoothing.kernels.resample import flow_at, neighbours
+from temporal_smoothing.motion.frame import Shape
 
 OUT_OF_VIEW = 1e6  # the round trip of a pixel that the earlier frame did not show
 

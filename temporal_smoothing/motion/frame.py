@@ -8,9 +8,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from temporal_smoothing import inverse_search
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.limits import check_size
+from temporal_smoothing.motion import inverse_search
 
 Shape = tuple[int, int]  # rows, columns
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from temporal_smoothing.frame import Frame
-from temporal_smoothing.motion import Motion
+from temporal_smoothing.motion.frame import Frame
+from temporal_smoothing.motion.motion import Motion
 
 _LEAST_TRACKED = 0.3  # share of the image; unrelated pictures reach about 0.2 by chance
 _LEAST_LIKENESS = 0.65  # and a likeness of about 0.55, once the flow has done its best

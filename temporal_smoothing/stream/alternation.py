@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from temporal_smoothing.arrivals import Arrival
+from temporal_smoothing.stream.arrivals import Arrival
 
 STEADY_RUN = 3  # scores in a row, one to a frame, that show a classifier keeping pace
 _OVERTAKING = 0.25  # of a frame's period: the most by which transport puts scores before an image

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from temporal_smoothing.arrivals import Arrival
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.limits import MAX_HISTORY_FRAMES
-from temporal_smoothing.pairing import Step
 from temporal_smoothing.result import Result
-from temporal_smoothing.scores import Scores
+from temporal_smoothing.scores.reader import Scores
 from temporal_smoothing.smoother import Smoother
+from temporal_smoothing.stream.arrivals import Arrival
+from temporal_smoothing.stream.pairing import Step
 
 _STAND_IN = 0.1  # seconds within which a frame may take the scores of one dropped under load
 

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import Shape, checked_image
 from temporal_smoothing.limits import check_size
-from temporal_smoothing.reading.layout import classes_last
-from temporal_smoothing.segmenter_settings import SegmenterSettings
+from temporal_smoothing.models.settings import SegmenterSettings
+from temporal_smoothing.motion.frame import Shape, checked_image
+from temporal_smoothing.scores.layout import classes_last
 
 _PIXEL_TYPES = {
     "tensor(float)": np.float32,

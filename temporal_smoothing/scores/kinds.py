@@ -3,8 +3,8 @@
 import numpy as np
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.reading.levels import Levels
-from temporal_smoothing.reading.probabilities import RINGING, SUM_TOLERANCE, rounding_slack
+from temporal_smoothing.scores.levels import Levels
+from temporal_smoothing.scores.probabilities import RINGING, SUM_TOLERANCE, rounding_slack
 
 # A label image shows few classes at once, and no common data set has ids past 200.
 _MOST_IDS_IN_VIEW = 64

@@ -7,7 +7,7 @@ import pytest
 from pictures import picture
 
 from temporal_smoothing import InputError, Scores, Smoother
-from temporal_smoothing.reading.kinds import guess_kind
+from temporal_smoothing.scores.kinds import guess_kind
 
 IMAGE = picture(48, 64)
 SCORES = naive.random_probabilities((48, 64), 5)

@@ -7,8 +7,8 @@ from math import isfinite, log
 import numpy as np
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import Shape
 from temporal_smoothing.limits import check_size
+from temporal_smoothing.motion.frame import Shape
 
 Region = tuple[float, float, float, float]  # left, top, width and height, in the image's pixels
 

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 
-from temporal_smoothing.belief import Belief, Past
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.frame import Frame
+from temporal_smoothing.history.belief import Belief, Past
 from temporal_smoothing.limits import (
     LEAST_HISTORY_FRAMES,
     MAX_HISTORY_BYTES,
     MAX_HISTORY_FRAMES,
     SAME_STAMP,
 )
-from temporal_smoothing.motion import Motion
-from temporal_smoothing.scores import Form
+from temporal_smoothing.motion.frame import Frame
+from temporal_smoothing.motion.motion import Motion
+from temporal_smoothing.scores.reader import Form
 
 
 @dataclass(frozen=True)

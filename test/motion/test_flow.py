@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from pictures import picture
 
-from temporal_smoothing import inverse_search
-from temporal_smoothing.flow import MotionEstimator
-from temporal_smoothing.frame import Frame
 from temporal_smoothing.kernels.workers import Workers
+from temporal_smoothing.motion import inverse_search
+from temporal_smoothing.motion.flow import MotionEstimator
+from temporal_smoothing.motion.frame import Frame
 
 each_flow = pytest.mark.parametrize("flow", ["dis", "tvl1"])
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from temporal_smoothing.belief import Evidence
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.history.belief import Evidence
 from temporal_smoothing.kernels.compute import inlined, lean_kernel
 from temporal_smoothing.kernels.distributions import NO_EVIDENCE
 from temporal_smoothing.kernels.lane_math import (

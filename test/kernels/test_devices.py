@@ -10,7 +10,7 @@ from scattered import Scattered
 from scenes import COLUMNS, ROWS, noisy_scores, sliding
 
 from temporal_smoothing import InputError, Smoother
-from temporal_smoothing.scores import Scores
+from temporal_smoothing.scores.reader import Scores
 
 HAS_GPU = bool(find_spec("cupy")) and import_module("cupy").is_available()
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="needs an NVIDIA GPU and the cuda extra")

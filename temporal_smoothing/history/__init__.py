@@ -1,0 +1,1 @@
+"""What is remembered between frames, and where late scores go."""

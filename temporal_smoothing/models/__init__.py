@@ -1,0 +1,1 @@
+"""Running an ONNX file and reading its outputs."""

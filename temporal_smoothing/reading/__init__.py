@@ -1,1 +1,0 @@
-"""The steps by which `scores.py` reads a classifier's output."""

@@ -1,0 +1,1 @@
+"""Every form of classifier output, turned into one."""
