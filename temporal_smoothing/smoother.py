@@ -15,7 +15,7 @@ from temporal_smoothing.adaptive.filter import AdaptiveFilter
 from temporal_smoothing.classes import load_classes
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.history.belief import Belief, Evidence, Filter
-from temporal_smoothing.history.history import Anchor
+from temporal_smoothing.history.history import Anchor, History
 from temporal_smoothing.history.timeline import Timeline
 from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.motion.cuts import is_cut
@@ -61,7 +61,10 @@ class Smoother:
             if _anchor(timeline) is not _anchor(before):  # the stream broke off, or was taken up
                 evidence, form = self._read(scores, shape, _anchor(timeline))
         self.timings["scores"] -= self.timings["flow"]
-        self._timeline = self._fused(timeline, evidence, form, stamp)
+        history = timeline.history
+        assert history is not None
+        index = len(history.pending) - 1 if history.pending else None
+        self._timeline = timeline.replaced(history, self._fused(history, index, evidence, form))
         return self._result()
 
     def correct(self, scores: np.ndarray | Scores, stamp: float) -> None:
@@ -71,7 +74,8 @@ class Smoother:
             raise InputError("Scores came before any image: call update with their image first.")
         with self._stage("scores"):
             evidence, form = self._read(scores, history.newest.shape, history.anchor)
-        self._timeline = self._fused(timeline, evidence, form, stamp)
+        index = history.index_of(stamp, self.settings.max_age)
+        self._timeline = timeline.replaced(history, self._fused(history, index, evidence, form))
 
     def reset(self) -> None:
         """Forget all history, and what `score_kind="auto"` decided."""
@@ -117,9 +121,9 @@ class Smoother:
         if settings.threads:
             cv2.setNumThreads(settings.threads)
 
-    def _link(self, now: Frame, before: Frame) -> Motion | None:
+    def _link(self, now: Frame, before: Frame) -> Motion:
         motion = self.estimate_motion(now, before, self._workers)
-        return None if is_cut(now, before, motion) else motion
+        return motion.unknown() if is_cut(now, before, motion) else motion
 
     def _read(
         self, scores: np.ndarray | Scores, shape: Shape, anchor: Anchor | None
@@ -127,18 +131,17 @@ class Smoother:
         earlier = anchor.form if anchor else self._form and self._form.afresh()
         return self._reader.read(scores, shape, earlier)
 
-    def _fused(self, timeline: Timeline, evidence: Evidence, form: Form, stamp: float) -> Timeline:
-        history = timeline.history_of(stamp)
-        assert history is not None
-        index = history.waiting(timeline.time_of(stamp), self.settings.max_age)
+    def _fused(
+        self, history: History, index: int | None, evidence: Evidence, form: Form
+    ) -> History:
         if index is None or evidence.is_void:
             self._form = self._form or form
-            return timeline
+            return history
         with self._stage("fuse"):
-            frame, past = history.steps[index].frame, history.past(index, form)
+            frame, past = history.pending[index].frame, history.past(index, form)
             history = history.anchored(index, self._filter.fuse(frame, evidence, past), form)
         self._form = form
-        return timeline.with_history(history)
+        return history
 
     def _result(self) -> Result:
         history = self._timeline.history
@@ -147,8 +150,8 @@ class Smoother:
         if anchor is None:
             form = self._form or Form.before_scores(shape, len(self.classes))
             return Result(shape, form, None, self._workers)
-        age = history.newest.stamp - anchor.frame.stamp
-        carry = Carry(history.motion_to_anchor(), age, self.settings) if history.steps else None
+        age = history.age
+        carry = Carry(history.motion_to_anchor(), age, self.settings) if history.pending else None
         return Result(shape, anchor.form, anchor.belief, self._workers, carry)
 
     @contextmanager

@@ -81,14 +81,17 @@ def test_nothing_outlives_a_gap(make):
     ],
     ids=["another scene", "a like scene", "black", "white"],
 )
-def test_nothing_outlives_a_cut(make, image):
+def test_after_a_cut_the_last_mask_stands_at_low_confidence_until_scores_come(make, image):
     scored, carried = make(), make()
     for smoother in (scored, carried):
-        play(smoother, [10.0, 10.1])
-    assert same(scored.update(image, SCORES[2], stamp=10.2).probabilities, SCORES[2])
-    assert (carried.update(image, stamp=10.2).labels == 255).all()
-    carried.correct(SCORES[1], stamp=10.1)
-    assert (carried.update(image, stamp=10.3).labels == 255).all()
+        last = smoother.update(IMAGES[0], EXACT[0], stamp=10.0)
+    assert same(scored.update(image, SCORES[2], stamp=10.1).probabilities, SCORES[2])
+    result = carried.update(image, stamp=10.1)
+    assert same(result.labels, last.labels)
+    assert 0 < result.confidence.max() < 0.3
+    carried.update(image, stamp=10.2)
+    carried.correct(EXACT[9], stamp=10.1)
+    assert same(carried.update(image, stamp=10.3).labels, TRUTH[9])
 
 
 def test_an_exposure_jump_is_no_cut(make):
@@ -220,6 +223,20 @@ def test_settings_change_while_running(make):
     assert same(play(smoother, [1.2], [2]), [SCORES[2]])
 
 
-def test_a_stamp_that_is_stuck_is_refused(make):
-    with pytest.raises(InputError, match=r"stays at 5\.000"):
-        play(make(), [5.0] * 10)
+@pytest.mark.parametrize("frames_a_stamp", [2, 3, 100])
+@pytest.mark.parametrize("late", [False, True])
+def test_new_pictures_under_a_repeated_stamp_get_their_own_labels(make, frames_a_stamp, late):
+    smoother, stamps = make(), [5 + t // frames_a_stamp * frames_a_stamp / 30 for t in range(12)]
+    smoother.update(IMAGES[0], EXACT[0], stamp=5)
+    for t in range(1, 12):
+        if late and t > 2:
+            smoother.correct(EXACT[t - 2], stamp=stamps[t - 2])
+        labels = smoother.update(IMAGES[t], None if late else EXACT[t], stamp=stamps[t]).labels
+        assert np.mean(labels == TRUTH[t]) > 0.975
+
+
+def test_a_coarse_clock_ages_labels_at_the_true_pace():
+    smoother = Smoother()
+    for t in range(30):
+        result = smoother.update(IMAGES[t], EXACT[t] if t < 10 else None, stamp=5 + t // 3 / 10)
+    assert result.age == pytest.approx(20 / 30)

@@ -37,7 +37,7 @@ class AdaptiveFilter:
             return Belief.of(
                 evidence, Streaks(evidence.labels, np.zeros((rows, columns), np.float32))
             )
-        grid, elapsed = _gate_grid((rows, columns), frame), frame.stamp - past.frame.stamp
+        grid, elapsed = _gate_grid((rows, columns), frame), past.elapsed
 
         warp = Warp.of(past.motion, (rows, columns), workers)
         (history, opinions), comparison, streaks = workers.together(

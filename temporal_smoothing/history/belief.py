@@ -62,6 +62,7 @@ class Past:
     frame: Frame
     belief: Belief
     motion: Motion
+    elapsed: float  # seconds
 
 
 class Filter(Protocol):

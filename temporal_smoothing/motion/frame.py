@@ -33,6 +33,9 @@ class Frame:
         kept, small = image if keep_image else image[:0], _shrunk(np.ascontiguousarray(image))
         return cls(stamp, (image.shape[0], image.shape[1]), kept.copy(), small.copy())
 
+    def has_picture_of(self, other: "Frame") -> bool:
+        return np.array_equal(self.small, other.small)
+
     @property
     def nbytes(self) -> int:
         """With the pyramid and the motion, which together take under three times `small`."""

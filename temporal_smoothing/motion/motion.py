@@ -22,6 +22,12 @@ class Motion:
     flow: np.ndarray  # rows x columns x (x, y), to the earlier frame
     round_trip: np.ndarray  # rows x columns: the left side of Eq. 10
     image_shape: Shape
+    is_known: bool = True
+
+    def unknown(self) -> "Motion":
+        """For flow that cannot be believed: nothing moves, and nothing is tracked."""
+        untracked = np.full_like(self.round_trip, OUT_OF_VIEW)
+        return Motion(np.zeros_like(self.flow), untracked, self.image_shape, is_known=False)
 
     @classmethod
     def from_flows(cls, backward: np.ndarray, forward: np.ndarray, image_shape: Shape) -> "Motion":
@@ -42,7 +48,7 @@ class Motion:
         flow, round_trip = self.flow.copy(), self.round_trip.copy()
         for motion in earlier:
             _follow(flow, round_trip, motion.flow, motion.round_trip, *self.image_shape)
-        return Motion(flow, round_trip, self.image_shape)
+        return Motion(flow, round_trip, self.image_shape, all(m.is_known for m in (self, *earlier)))
 
     def sharpened(self) -> "Motion":
         """Patches blur the edges of motion, and along a chain that error would add up."""

@@ -1,110 +1,134 @@
-"""Tells probabilities, logits and labels apart, or refuses to guess."""
+"""What scores mean under `score_kind: auto`: probabilities, logits or labels.
 
+The rules are exact, and whatever could be read two ways is refused.
+"""
+
+from typing import NamedTuple
+
+import cv2
 import numpy as np
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.scores.levels import Levels
 from temporal_smoothing.scores.probabilities import RINGING, SUM_TOLERANCE, rounding_slack
 
-# A label image shows few classes at once, and no common data set has ids past 200.
-_MOST_IDS_IN_VIEW = 64
-_HIGHEST_USUAL_ID = 200
-_MOST_IDS_IN_ORDER = 24  # that could lie side by side as stripes
 _MOST_IN_SUBSET = 8  # classes; networks with more often give logits that are all negative
 _NEARLY_NOTHING = 0.01
+_MOST_COLOURS, _DARKEST_COLOUR = 16, 64  # of a mask that could pass for three probabilities
+_FEWEST_LEVELS = 32  # of a graded map
+_BEYOND_CHANCE = 4.5  # standard deviations of the correlation between unrelated values
 
 
-def guess_kind(
-    values: np.ndarray, classes: int, unlabelled_id: int, ids_so_far: int
-) -> tuple[str, bool]:
-    """The kind of rows x columns x channels scores, and whether this frame settles it."""
+class Kind(NamedTuple):
+    name: str
+    settled: bool  # a blank frame settles nothing, since it fits several kinds
+
+
+def kind_of(values: np.ndarray, classes: int) -> Kind:
+    """Of rows x columns x channels. `classes` is 0 where the user named none."""
     if values.dtype.kind == "f":
         with np.errstate(over="ignore", invalid="ignore"):  # huge values are logits, or refused
-            return _guess_floats(values)
-    channels = values.shape[2]
-    if channels == 1 or (channels == 3 and _is_grey(values, classes)):
-        kind, settled = _guess_ids(values[..., 0], classes, unlabelled_id, ids_so_far)
-        if kind == "labels" or (channels == 1 and values.dtype == np.uint8):
-            return kind, settled
+            return _kind_of_floats(values)
+    if values.shape[2] == 1 or (values.shape[2] == 3 and _is_grey(values, classes)):
+        return _kind_of_ids(values[..., 0], classes)
+    return _kind_of_bytes(values, classes)
+
+
+def check_not_graded(ids: np.ndarray) -> None:
+    """Refuse a foreground map that is being read as labels.
+
+    Its values form dozens of thin contours, and each lies beside contours of about its own value.
+    A class has solid regions, or at least an id that says nothing of its neighbours' ids.
+    """
+    ids, near = ids.astype(np.uint16), np.ones((3, 3), np.uint8)
+    is_thin = np.bincount(ids.ravel()) > 0
+    is_thin[ids[cv2.erode(ids, near) == cv2.dilate(ids, near)]] = False
+    if len(thin := np.flatnonzero(is_thin)) < _FEWEST_LEVELS:
+        return
+    pairs = np.hstack([_borders(ids), _borders(ids.T)])
+    own, other = np.hstack([pairs, pairs[::-1]])
+    neighbours = np.bincount(own, other)[thin] / np.bincount(own)[thin]
+    correlation = np.corrcoef(thin, neighbours)[0, 1] if neighbours.std() else 0
+    if correlation > _BEYOND_CHANCE / np.sqrt(len(thin)):
         raise InputError(
-            f"The scores are graded like a probability, in {channels} x {values.dtype}: send that "
-            "as one channel of uint8 or floats, or set score_kind to labels."
+            "The scores are one channel of integers, which means labels, but they are graded like "
+            "a foreground map: set score_kind to probabilities (for 0..255) or to labels."
         )
-    return _guess_shares(values)
 
 
-def _guess_shares(values: np.ndarray) -> tuple[str, bool]:
-    sums = values.sum(axis=2)
-    if values.dtype != np.uint8 or sums.max() > 255 * (1 + rounding_slack(values)):
+def _borders(ids: np.ndarray) -> np.ndarray:
+    """The two values at each place where a row changes."""
+    changes = ids[:, 1:] != ids[:, :-1]
+    return np.array([ids[:, 1:][changes], ids[:, :-1][changes]])
+
+
+def _kind_of_ids(ids: np.ndarray, classes: int) -> Kind:
+    zeros, full = np.count_nonzero(ids == 0), np.count_nonzero(ids == 255)
+    if zeros + full < ids.size or classes > 2:
+        return Kind("labels", True)
+    if zeros and full:
+        raise _ambiguous("The scores hold only 0 and 255, as a mask or as a class and 'unlabelled'")
+    return Kind("labels", False)
+
+
+def _kind_of_bytes(values: np.ndarray, classes: int) -> Kind:
+    sums, slack = values.sum(axis=2), rounding_slack(values)
+    if values.dtype != np.uint8 or sums.max() > 255 * (1 + slack):
         raise _ambiguous(f"These {values.dtype} scores do not sum to 255 or less over the classes")
-    varied = bool(values.min() < values.max())
-    if varied and ((sums == 1).all() or _add_up_to(100, sums, values.shape[2])):
+    if values.min() == values.max():
+        return Kind("probabilities", False)
+    if (sums == 1).all() or _add_up_to(100, sums, values.shape[2]):
         raise InputError(
             f"Each pixel's uint8 scores sum to about {sums.max()}: scale them to sum to 255, or "
             "set score_kind to probabilities if they are only some of the classes."
         )
-    return "probabilities", varied
+    if classes != 3 and sums.min() < 255 * (1 - slack) and _could_be_colours(values):
+        raise InputError(
+            "The scores look like a coloured mask: send class ids in one channel, or set "
+            "score_kind to probabilities if they are three classes' probabilities."
+        )
+    return Kind("probabilities", True)
 
 
-def _guess_floats(values: np.ndarray) -> tuple[str, bool]:
-    if values.shape[2] == 1 and -np.inf < (peak := values.max()) <= 0 and values.min() < -RINGING:
-        if peak > -_NEARLY_NOTHING:
-            raise _logarithms("the foreground, since they rise to 0 and no further")
-        return "logits", False  # with nothing in view, a logit and a logarithm agree
-    if np.isneginf(values).any(axis=2).mean() > 0.5 and np.isfinite(values).any():
-        return "logits", True  # the logarithm of probabilities that are often 0
-    pixels = values[np.isfinite(values).all(axis=2)].astype(np.float32, copy=False)
-    if pixels.size == 0:
-        return "probabilities", False
+def _kind_of_floats(values: np.ndarray) -> Kind:
+    channels, finite = values.shape[2], np.isfinite(values)
+    pixels = values[finite.all(axis=2)].astype(np.float32, copy=False)
+    if pixels.size == 0 and finite.any() and np.isneginf(values).any():
+        return Kind("logits", True)  # logarithms, with a probability of 0 in every pixel
+    if not pixels.any():
+        return Kind("probabilities", False)
+
     low, high, sums = pixels.min(), pixels.max(), pixels.sum(axis=1)
-    if low == high == 0:
-        return "probabilities", False
-    if values.shape[2] > 1 and low > -RINGING and (abs(sums - 1) < SUM_TOLERANCE).all():
-        return "probabilities", True
-    if high <= 0 and 1 < values.shape[2] <= _MOST_IN_SUBSET and _lack_a_share(np.exp(pixels)):
-        raise _logarithms("only some classes")
+    if channels > 1 and low > -RINGING and (abs(sums - 1) < SUM_TOLERANCE).all():
+        return Kind("probabilities", True)
     if low < 0:
-        rings = low > -RINGING and max(high, sums.max()) < 1 + RINGING
-        if rings and -low > RINGING * high + _NEARLY_NOTHING:
-            raise _ambiguous(f"The scores only reach from {low:.2f} to {high:.2f}")
-        return "probabilities" if rings else "logits", True
+        return _kind_with_negatives(pixels)
     if sums.max() < 1 + SUM_TOLERANCE:
-        return "probabilities", True
+        return Kind("probabilities", True)
     if high <= 1:
         raise _ambiguous(f"The scores lie in 0..1 but sum to as much as {sums.max():.2f}")
-    if values.shape[2] == 1:
+    if channels == 1:
         raise _ambiguous(f"The scores are one float channel from {low:g} to {high:g}")
-    if any(_add_up_to(whole, sums, values.shape[2]) for whole in (100, 255)):
+    if any(_add_up_to(whole, sums, channels) for whole in (100, 255)):
         raise _ambiguous(f"The float scores sum to {sums[0]:.0f}, where probabilities sum to 1")
-    return "logits", True
+    return Kind("logits", True)
 
 
-def _guess_ids(
-    image: np.ndarray, classes: int, unlabelled_id: int, ids_so_far: int
-) -> tuple[str, bool]:
-    if classes > 2:  # so this is no foreground map
-        return "labels", bool(image.any())
-    is_wide = image.dtype != np.uint8
-    # Every id outside 0..254 becomes 255.
-    levels = Levels.of(image.astype(np.int32).clip(-1, 255).astype(np.uint8) if is_wide else image)
-    ids, count = levels.values, len(levels.values)
-    highest = ids[ids != unlabelled_id].max(initial=0)
-    ambiguous = _ambiguous(f"The scores are one channel with {count} values up to {ids[-1]}")
-
-    if levels.are_graded and not (is_wide and levels.are_even):
-        many = count > _MOST_IDS_IN_ORDER
-        if count > _MOST_IDS_IN_VIEW or (not levels.are_even and (many or 0 < classes <= highest)):
-            return "probabilities", True
-        is_striped = levels.are_even and levels.are_solid and not many
-        if not is_striped and highest >= ids_so_far:
-            raise ambiguous
-    if ids_so_far < 2 and ids.tolist() == [0, 255] and image.max() == 255:
-        raise _ambiguous("The scores hold only 0 and 255, as a mask or as a class and 'unlabelled'")
-    if is_wide:
-        return "labels", count > 1
-    if highest >= (classes or _HIGHEST_USUAL_ID) or count > _MOST_IDS_IN_VIEW:
-        raise ambiguous
-    return "labels", levels.are_regions
+def _kind_with_negatives(pixels: np.ndarray) -> Kind:
+    """Logits, unless they are the overshoot of resized probabilities or could be logarithms."""
+    low, high, channels = pixels.min(), pixels.max(), pixels.shape[1]
+    if high <= 0 and channels == 1 and low < -RINGING:
+        if high > -_NEARLY_NOTHING:
+            raise _logarithms("the foreground, since they rise to 0 and no further")
+        return Kind("logits", False)  # with nothing in view, a logit and a logarithm agree
+    if high <= 0 and 1 < channels <= _MOST_IN_SUBSET:
+        shares = np.exp(pixels).sum(axis=1)
+        if shares.min() < 0.5 and shares.max() < 1 + SUM_TOLERANCE:
+            raise _logarithms("only some classes")
+    if low <= -RINGING or max(high, pixels.sum(axis=1).max()) >= 1 + RINGING:
+        return Kind("logits", True)
+    if -low > RINGING * high + _NEARLY_NOTHING:
+        raise _ambiguous(f"The scores only reach from {low:.2f} to {high:.2f}")
+    return Kind("probabilities", True)
 
 
 def _add_up_to(whole: int, sums: np.ndarray, channels: int) -> bool:
@@ -113,9 +137,10 @@ def _add_up_to(whole: int, sums: np.ndarray, channels: int) -> bool:
     return bool(whole - shortfall <= sums.min() and sums.max() <= whole + shortfall / 2)
 
 
-def _lack_a_share(probabilities: np.ndarray) -> bool:
-    sums = probabilities.sum(axis=1)
-    return bool(sums.min() < 0.5 and sums.max() < 1 + SUM_TOLERANCE)
+def _could_be_colours(values: np.ndarray) -> bool:
+    if values.shape[2] != 3 or values.min() > 0 or values.max() < _DARKEST_COLOUR:
+        return False
+    return len(np.unique(values @ np.array([1, 2**8, 2**16]))) <= _MOST_COLOURS
 
 
 def _is_grey(values: np.ndarray, classes: int) -> bool:

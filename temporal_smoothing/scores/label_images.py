@@ -32,7 +32,8 @@ def from_labels(
     if beyond := [id_ for id_ in present if id_ >= limit]:
         raise InputError(
             f"The label image has id {image[slots == _FIRST_ID + max(beyond)].max():g}, but ids "
-            f"end at {limit - 1}: correct classes, or set unlabelled_id to it."
+            f"end at {limit - 1}: correct classes, set unlabelled_id to it, or set score_kind to "
+            "probabilities if this is a foreground map."
         )
     ids = (*seen, *sorted(present - set(seen))) or (0,)
     check_scores_size(image.shape, len(ids))

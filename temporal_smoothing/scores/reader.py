@@ -11,7 +11,7 @@ from temporal_smoothing.kernels.distributions import NO_EVIDENCE
 from temporal_smoothing.kernels.workers import Workers
 from temporal_smoothing.limits import check_scores_size
 from temporal_smoothing.motion.frame import Shape
-from temporal_smoothing.scores.kinds import guess_kind
+from temporal_smoothing.scores.kinds import check_not_graded, kind_of
 from temporal_smoothing.scores.label_images import from_labels
 from temporal_smoothing.scores.layout import Placement, Region, classes_last, covered_shape
 from temporal_smoothing.scores.probabilities import from_logits, from_probabilities
@@ -76,6 +76,12 @@ class ScoreReader:
             seen = earlier.ids if earlier and earlier.kind == kind else ()
             unlabelled = self.settings.unlabelled_id
             evidence, ids = from_labels(values, self.classes, unlabelled, seen, self.workers)
+            if (
+                len(ids) >= 32
+                and self.settings.score_kind == scores.kind == "auto"
+                and not self.classes
+            ):
+                check_not_graded(values[..., 0])
         else:
             self._check_count(channels)
             evidence = (from_logits if kind == "logits" else from_probabilities)(
@@ -97,8 +103,7 @@ class ScoreReader:
             return kind, True
         if earlier and earlier.settled:
             return earlier.kind, True
-        ids_so_far = earlier.classes if earlier and earlier.kind == "labels" else 0
-        return guess_kind(values, self.classes, self.settings.unlabelled_id, ids_so_far)
+        return kind_of(values, self.classes)
 
     def _check_count(self, channels: int) -> None:
         if self.classes not in (0, channels, max(channels, 2)):

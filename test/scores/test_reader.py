@@ -7,7 +7,6 @@ import pytest
 from pictures import picture
 
 from temporal_smoothing import InputError, Scores, Smoother
-from temporal_smoothing.scores.kinds import guess_kind
 
 IMAGE = picture(48, 64)
 SCORES = naive.random_probabilities((48, 64), 5)
@@ -91,83 +90,68 @@ def test_one_foreground_channel_is_two_classes(form):
     np.testing.assert_allclose(first(form(foreground)).probabilities, expected, atol=1e-5)
 
 
-def test_a_graded_uint8_channel_is_foreground_and_not_labels():
-    levels = np.rint(255 * naive.resized(SCORES[:12, :16], (48, 64))[..., 0]).astype(np.uint8)
-    np.testing.assert_array_equal(first(levels).labels, levels > 127)
-
-
-def hill(height, width=8, floor=0):
+def hill(height, width=8):
     y, x = np.mgrid[-20:28, -30:34]
-    return np.rint(floor + height * np.exp(-(x**2 + y**2) / width**2 / 2)).astype(np.uint8)
-
-
-def specks():
-    levels = np.zeros((48, 64), np.uint8)
-    levels[5::9, 7] = 1, 1, 6, 1, 2
-    return levels
-
-
-def kind_of(image, ids_so_far=0):
-    try:
-        return guess_kind(image[..., None], 0, 255, ids_so_far)[0]
-    except InputError:
-        return "refused"
+    return np.rint(height * np.exp(-(x**2 + y**2) / width**2 / 2)).astype(np.uint8)
 
 
 NOISE = np.random.default_rng(0).normal(size=(48, 64))
 
 
-@pytest.mark.parametrize("levels", [hill(40), hill(90, 3, floor=2), abs(9 * NOISE).astype("u1")])
-def test_a_foreground_map_with_nothing_in_view_is_background(levels):
-    results = run([np.zeros_like(levels), levels, hill(3)])
-    assert not any(result.labels.any() for result in results)
-    np.testing.assert_allclose(results[1].probabilities[..., 1], levels / 255, atol=1e-6)
+def is_refused(image):
+    try:
+        Smoother().unsmoothed(np.zeros_like(image, np.uint8), image)
+    except InputError:
+        return True
+    return False
 
 
-@pytest.mark.parametrize("levels", [hill(3), hill(12, 15), specks(), (9 + 2 * NOISE).astype("u1")])
-def test_a_map_of_few_levels_is_refused_unless_the_classes_tell(levels):
-    assert kind_of(levels) == "refused"
-    if levels[0, 0] == 0:
-        assert not first(levels, classes=2).labels.any()
+def test_a_uint8_foreground_map_is_read_as_score_kind_says():
+    maps = [hill(0), hill(3), hill(250)]
+    results = run(maps, score_kind="probabilities", c=1000)
+    for result, levels in zip(results, maps, strict=True):
+        assert np.mean(result.labels == (levels > 127)) > 0.99
 
 
-@pytest.mark.parametrize("count", [2, 3, 8, 19])
-def test_stripes_and_random_ids_are_labels(count):
-    stripes = np.tile(np.arange(190) * count // 190, (48, 1)).astype(np.uint8)
+@pytest.mark.parametrize(
+    "graded", [hill(60), hill(250, 4), hill(200) + abs(3 * NOISE).astype("u1")]
+)
+@pytest.mark.parametrize("settings", [{}, {"classes": 2}])
+def test_otherwise_it_is_refused_once_it_is_plainly_graded(graded, settings):
+    with pytest.raises(InputError, match="score_kind to probabilities"):
+        run([hill(0), hill(1), graded], **settings)
+
+
+@pytest.mark.parametrize("settings", [{}, {"classes": 2}])
+def test_a_mask_of_0_and_255_is_refused_after_blank_frames_too(settings):
+    with pytest.raises(InputError, match="only 0 and 255"):
+        run([hill(0), hill(0), 255 * hill(1)], **settings)
+
+
+@pytest.mark.parametrize("count", [2, 3, 8, 19, 150])
+def test_ids_in_any_arrangement_are_labels(count):
+    stripes = np.tile(np.arange(600) * count // 600, (48, 1)).astype(np.uint8)
     scattered = np.random.default_rng(0).integers(count, size=(48, 64), dtype=np.uint8)
-    for labels in (stripes, stripes.T, stripes[:1], scattered, scattered.astype(np.int8)):
-        assert kind_of(labels) == "labels"
+    in_order = (np.arange(150) % count).reshape(10, 15).repeat(4, 0).repeat(4, 1)
+    doubled = scattered.repeat(2, 0).repeat(2, 1)
+    for labels in (stripes, stripes.T, scattered, doubled, in_order, hill(min(count, 19))):
+        assert not is_refused(labels)
 
 
-def test_random_ids_on_a_small_grid_are_not_graded_by_chance():
-    grids = np.random.default_rng(0).integers(3, size=(100, 6, 8), dtype=np.uint8)
-    assert set(map(kind_of, grids)) == {"labels"}
+@pytest.mark.parametrize("new_id", [2, 3, 128, 254])
+def test_a_stream_of_labels_may_show_a_new_id(new_id):
+    room = np.repeat(np.uint8([0, 1]), [8, 40])[:, None].repeat(64, 1)
+    with_obstacle = room.copy()
+    with_obstacle[30:42, 26:38] = new_id
+    assert run([room] * 3 + [with_obstacle] * 6)[-1].labels[36, 32] == new_id
 
 
-def test_a_stream_of_labels_is_not_refused_on_a_frame_that_looks_graded():
-    objects = np.zeros((48, 64), np.uint8)
-    objects[:24, :32], objects[24:, :32], objects[24:, 32:] = 7, 2, 5
-    assert run([objects, *[hill(30, 15)] * 9])[-1].labels[20, 30] == 30
-    assert kind_of(hill(2), ids_so_far=3) == "labels"
+def test_real_maps_are_refused_and_real_labels_never(shared_data):
+    def images(pattern):
+        return [cv2.imread(str(file), 0) for file in sorted(shared_data.glob(pattern))[::3]]
 
-
-def test_crops_of_real_maps_and_labels_are_told_apart(shared_data):
-    rng = np.random.default_rng(0)
-
-    def crops(pattern):
-        for file in sorted(shared_data.glob(pattern)):
-            image = cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)
-            for share in rng.uniform(0.2, 1, 6):
-                rows, columns = (share * np.array(image.shape)).astype(int)
-                top, left = rng.integers(np.subtract(image.shape, (rows, columns)) + 1)
-                yield image[top : top + rows, left : left + columns]
-
-    maps = [kind_of(crop) for crop in crops("davis/*/foreground/*") if len(np.unique(crop)) > 2]
-    shuffled = (rng.permutation(12).astype(np.uint8)[crop] for crop in crops("camvid*/labels/*"))
-    labels = list(map(kind_of, shuffled))
-    assert maps.count("labels") < 0.005 * len(maps)
-    assert labels.count("refused") < 0.005 * len(labels)
-    assert "probabilities" not in labels
+    assert np.mean([is_refused(each) for each in images("davis/*/foreground/*")]) > 0.97
+    assert not any(map(is_refused, images("camvid*/labels/*")))
 
 
 @each_method
@@ -239,8 +223,9 @@ def test_a_stream_is_read_the_way_its_first_telling_frame_was():
         ((LABELS > 2) * 255, "only 0 and 255"),
         (np.eye(5, dtype=np.uint8)[LABELS], "sum to 255"),
         ((100 * SCORES).astype(np.uint8), "sum to 255"),
-        (hill(200).astype(np.uint16), "one channel of uint8"),
-        (np.dstack([hill(250)] * 3), "one channel of uint8"),
+        (hill(200).astype(np.uint16), "graded"),
+        (np.dstack([hill(250)] * 3), "graded"),
+        (np.uint8([[0, 0, 0], [128, 0, 0], [0, 0, 142]])[LABELS % 3], "coloured mask"),
         (SCORES[:, :48], "fit"),
         (np.zeros((20, 22, 24), np.float32), "classes"),
         (np.stack([SCORES, SCORES]), "one frame"),

@@ -83,7 +83,7 @@ def test_scores_later_than_max_age_are_refused():
 def test_an_image_that_the_smoother_refuses_is_reported_as_the_culprit():
     refused = []
     pipeline = Pipeline(Smoother(), "image", refuse=lambda _, culprit, __: refused.append(culprit))
-    stuck = [Arrival(5.0, np.roll(IMAGE, shift, axis=1)) for shift in range(5)]
-    *_, result = (pipeline.run(Step(image, None, 0.0)) for image in stuck)
+    images = [Arrival(5.0, IMAGE), Arrival(5.1, IMAGE / 255)]
+    *_, result = (pipeline.run(Step(image, None, 0.0)) for image in images)
     assert result is None
-    assert refused == stuck[-1:]
+    assert refused == images[-1:]
