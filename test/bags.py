@@ -6,7 +6,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from temporal_smoothing.messages.pixels import ImageFields
-from temporal_smoothing.recordings.message_type import IMAGE, known_types
+from temporal_smoothing.recordings.bags.message_type import IMAGE, known_types
 
 START, PERIOD = 1_700_000_000 * 10**9, 10**8  # ns
 ROS1, ROS2 = get_typestore(Stores.ROS1_NOETIC), known_types()

@@ -33,7 +33,7 @@ def main():
     if not arguments.truth:
         parser.error("--truth is needed")
     settings, recording = settings_from(arguments), recording_from(arguments)
-    truth, shots = truth_from(arguments, recording, settings), list(recording.shots())
+    truth, shots = truth_from(arguments, recording, settings), list(recording.frames())
 
     for period in arguments.periods:
         accuracies = Accuracy(), Accuracy()

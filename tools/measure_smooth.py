@@ -20,12 +20,12 @@ from temporal_smoothing import Smoother
 from temporal_smoothing.messages.pixels import ImageFields
 from temporal_smoothing.models.segmenter import Segmenter
 from temporal_smoothing.models.settings import SegmenterSettings
-from temporal_smoothing.recordings.bag_writer import header_at, image_message, open_mcap
+from temporal_smoothing.recordings.bags.message_type import IMAGE, known_types
+from temporal_smoothing.recordings.bags.writer import header_at, image_message, open_mcap
 from temporal_smoothing.recordings.folder_writer import write_files
 from temporal_smoothing.recordings.frame_files import FrameFiles
-from temporal_smoothing.recordings.message_type import IMAGE, known_types
 from temporal_smoothing.recordings.opening import open_recording
-from temporal_smoothing.recordings.recording import Shot
+from temporal_smoothing.recordings.recording import RecordedFrame
 from temporal_smoothing.recordings.smoothing import Smoothed
 from temporal_smoothing.synthetic import CLASSIFIER, Drive
 
@@ -85,7 +85,7 @@ def main() -> None:
 
 def load_clip(source: Path | None, model: Path) -> Clip:
     if source:
-        images = [shot.image for shot in islice(open_recording(source).shots(), CLIP_FRAMES)]
+        images = [shot.image for shot in islice(open_recording(source).frames(), CLIP_FRAMES)]
     else:
         images = [frame.left for frame in Drive(0, (640, 480), CLIP_FRAMES, RATE)]
     classify = Segmenter(SegmenterSettings(model=str(model)))
@@ -127,17 +127,17 @@ def stages_alone(folder: Path) -> dict[str, float]:
     """Seconds for the whole recording. Smoothing includes computing the labels."""
     recording = open_recording(folder / "images")
     files, smoother = FrameFiles(folder / "scores", recording), Smoother()
-    shots = list(recording.shots())
+    shots = list(recording.frames())
     scores = [files.read(index) for index in range(len(shots))]
 
-    def smooth(shot: Shot, given: np.ndarray) -> Smoothed:
+    def smooth(shot: RecordedFrame, given: np.ndarray) -> Smoothed:
         result = smoother.update(shot.image, given, stamp=shot.stamp)
         _ = result.labels
         return Smoothed(shot, result, smoother.classes)
 
     done = list(map(smooth, shots, scores))
     return {
-        "decoding": best_seconds(recording.shots),
+        "decoding": best_seconds(recording.frames),
         "reading scores": best_seconds(lambda: map(files.read, range(len(shots)))),
         "smoothing": best_seconds(lambda: map(smooth, shots, scores)),
         "writing": best_seconds(lambda: (write_files(folder, frame, False) for frame in done)),

@@ -138,7 +138,7 @@ def _preview(demo: "Demo") -> tuple[float, int, Any]:
     if is_bag(demo.source):
         raise InputError(f"{demo.source} is a bag: film it with smooth --out FILE.mp4.")
     recording = open_recording(demo.source, rate=demo.rate or None)
-    return recording.rate, recording.frame_count, next(recording.shots()).image
+    return recording.rate, recording.frame_count, next(recording.frames()).image
 
 
 def _described(figures: dict[str, Any]) -> str:

@@ -45,7 +45,9 @@ def run(arguments: argparse.Namespace) -> None:
     truth = truth_from(arguments, recording, settings)
     with output_from(arguments, folder=True) as folder:
         comparison = Comparison(recording, settings, arguments.beside, truth)
-        comparison.run(track(in_background(recording.shots()), "Evaluating", recording.frame_count))
+        comparison.run(
+            track(in_background(recording.frames()), "Evaluating", recording.frame_count)
+        )
         write_report(comparison, folder)
     Console().print(terminal_table(comparison.summary()))
     print(f"\nThe report is {arguments.out / 'report.html'}")

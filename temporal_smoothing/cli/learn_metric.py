@@ -64,10 +64,10 @@ def run(arguments: argparse.Namespace) -> None:
             # With the two names swapped, the metric is protected from the figure in its turn.
             swapped = vars(arguments) | {"out": arguments.figure, "figure": arguments.out}
             figure = outputs.enter_context(output_from(argparse.Namespace(**swapped), folder=False))
-            frame = next(recording.shots()).image
+            frame = next(recording.frames()).image
             pixels = np.array(_pixels(arguments.pixel, *frame.shape[:2]))
 
-        shots = track(recording.shots(), "Tracking keypoints", recording.frame_count)
+        shots = track(recording.frames(), "Tracking keypoints", recording.frame_count)
         examples = collect_triplets(pairwise(shot.image for shot in shots))
         learned = learn(examples, full=arguments.full, triplets=arguments.triplets)
         metric_file.write_text(learned.to_json(source=arguments.input.name))

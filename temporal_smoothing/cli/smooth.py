@@ -150,7 +150,7 @@ def _writer(
         with VideoWriter(path, recording.rate) as video:
             yield lambda frame: video.write(frame.picture(), frame.shot.stamp)
     elif arguments.kind == ".mcap":
-        from temporal_smoothing.recordings.bag_writer import BagWriter, open_mcap
+        from temporal_smoothing.recordings.bags.writer import BagWriter, open_mcap
 
         with open_mcap(path) as mcap:
             bag = BagWriter(mcap, recording, arguments.namespace, arguments.probabilities)

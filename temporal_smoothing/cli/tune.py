@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
     settings, recording = settings_from(arguments), open_input(arguments)
     truth = truth_from(arguments, recording, settings)
     chosen = chosen_frames(recording.frame_count, arguments.frames, truth)
-    shots = chosen_shots(with_scores(recording, arguments, only=chosen).shots(), chosen)
+    shots = chosen_shots(with_scores(recording, arguments, only=chosen).frames(), chosen)
     for_plot = argparse.Namespace(**vars(arguments) | {"out": arguments.out.with_suffix(".png")})
     with (
         output_from(arguments, folder=False) as file,

@@ -16,7 +16,7 @@ from temporal_smoothing.evaluation.reference import Reference, referenced
 from temporal_smoothing.evaluation.scorecard import Scorecard
 from temporal_smoothing.evaluation.tracks import measuring_grid
 from temporal_smoothing.evaluation.truth import Truth
-from temporal_smoothing.recordings.recording import Recording, Shot
+from temporal_smoothing.recordings.recording import RecordedFrame, Recording
 from temporal_smoothing.result import Result
 from temporal_smoothing.settings import Settings
 from temporal_smoothing.smoother import Smoother
@@ -48,7 +48,7 @@ class Comparison:
         self._frames = self._scored_frames = 0
         self._size = 0, 0
 
-    def run(self, shots: Iterable[Shot]) -> None:
+    def run(self, shots: Iterable[RecordedFrame]) -> None:
         for frame in referenced(enumerate(shots), self._smoother, self.recording.rate, self.truth):
             self._add(*frame)
         if not self._scored_frames:
@@ -56,7 +56,9 @@ class Comparison:
         if self.truth:
             self.truth.check_use()
 
-    def _add(self, shot: Shot, reference: Reference, unsmoothed: Result, smoothed: Result) -> None:
+    def _add(
+        self, shot: RecordedFrame, reference: Reference, unsmoothed: Result, smoothed: Result
+    ) -> None:
         method = self.settings.method
         results = {PER_FRAME: unsmoothed, method: smoothed}
         for name, smoother in self._others.items():
@@ -84,7 +86,9 @@ class Comparison:
         self._frames += 1
         self._scored_frames += shot.scores is not None
 
-    def _averaged(self, shot: Shot, reference: Reference, unsmoothed: Result) -> np.ndarray:
+    def _averaged(
+        self, shot: RecordedFrame, reference: Reference, unsmoothed: Result
+    ) -> np.ndarray:
         if reference.fresh:
             self._average = FlowAverage()
         if unsmoothed.age > self.settings.max_age:

@@ -13,7 +13,7 @@ import numpy as np
 from temporal_smoothing.evaluation.reference import Reference
 from temporal_smoothing.evaluation.tracks import Tracks
 from temporal_smoothing.evaluation.truth import UNLABELLED
-from temporal_smoothing.recordings.recording import Shot
+from temporal_smoothing.recordings.recording import RecordedFrame
 
 _REACH = 0.25  # seconds each way
 _SHORTEST_REACH, _LONGEST_REACH = 2, 8  # frames
@@ -22,12 +22,12 @@ Step = tuple[np.ndarray, Tracks | None]  # labels, and the tracks that bring the
 
 
 def with_consensus(
-    frames: Iterable[tuple[Shot, Reference]], rate: float
-) -> Iterator[tuple[Shot, Reference, np.ndarray | None]]:
+    frames: Iterable[tuple[RecordedFrame, Reference]], rate: float
+) -> Iterator[tuple[RecordedFrame, Reference, np.ndarray | None]]:
     """Each frame with its vote on the measuring grid, or None too near the end of a run."""
     reach = min(max(round(_REACH * rate), _SHORTEST_REACH), _LONGEST_REACH)
     window: deque[Reference] = deque(maxlen=2 * reach + 1)
-    waiting: deque[tuple[Shot, Reference]] = deque()
+    waiting: deque[tuple[RecordedFrame, Reference]] = deque()
     for shot, reference in frames:
         if reference.fresh:
             window.clear()

@@ -8,7 +8,7 @@ import numpy as np
 
 from temporal_smoothing.evaluation.reference import Reference
 from temporal_smoothing.evaluation.tracks import measuring_grid
-from temporal_smoothing.recordings.recording import Shot
+from temporal_smoothing.recordings.recording import RecordedFrame
 
 _KEPT = 3
 _APART = 1.0  # seconds; closer frames show the same thing
@@ -34,7 +34,9 @@ class Examples:
         self.kept: list[Example] = []  # the most extreme first
         self._apart, self._sign = _APART * rate, sign
 
-    def offer(self, value: float, shot: Shot, reference: Reference, labels: np.ndarray) -> None:
+    def offer(
+        self, value: float, shot: RecordedFrame, reference: Reference, labels: np.ndarray
+    ) -> None:
         near = [kept for kept in self.kept if reference.index - kept.index < self._apart]
         rivals = near or self.kept[_KEPT - 1 :]
         if isnan(value) or any(self._sign * (rival.value - value) >= 0 for rival in rivals):

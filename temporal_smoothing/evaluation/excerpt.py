@@ -14,7 +14,7 @@ from temporal_smoothing.evaluation.delay import Changes
 from temporal_smoothing.evaluation.reference import referenced
 from temporal_smoothing.evaluation.tracks import Tracks
 from temporal_smoothing.evaluation.truth import UNLABELLED, Truth
-from temporal_smoothing.recordings.recording import Recording, Shot
+from temporal_smoothing.recordings.recording import RecordedFrame, Recording
 from temporal_smoothing.settings import Settings
 from temporal_smoothing.smoother import Smoother
 
@@ -37,14 +37,16 @@ def chosen_frames(frame_count: int, most: int, truth: Truth | None) -> set[int]:
     return {index for start in starts for index in range(start, start + length)}
 
 
-def chosen_shots(shots: Iterable[Shot], chosen: set[int]) -> Iterator[tuple[int, Shot]]:
+def chosen_shots(
+    shots: Iterable[RecordedFrame], chosen: set[int]
+) -> Iterator[tuple[int, RecordedFrame]]:
     numbered = enumerate(islice(shots, max(chosen) + 1))
     return ((index, shot) for index, shot in numbered if index in chosen)
 
 
 @dataclass(frozen=True)
 class Scene:
-    shot: Shot
+    shot: RecordedFrame
     fresh: bool
     tracks: Tracks | None
     changes: Changes
@@ -56,7 +58,7 @@ class Excerpt:
 
     def __init__(
         self,
-        shots: Iterable[tuple[int, Shot]],
+        shots: Iterable[tuple[int, RecordedFrame]],
         recording: Recording,
         settings: Settings,
         truth: Truth | None,
@@ -70,7 +72,7 @@ class Excerpt:
         for shot, reference, target in with_truth if truth else with_consensus(frames, self.rate):
             if target is not None and (target == UNLABELLED).all():
                 target = None
-            bare = Shot(shot.image, shot.stamp, shot.name, shot.scores)
+            bare = RecordedFrame(shot.image, shot.stamp, shot.name, shot.scores)
             scene = Scene(bare, reference.fresh, reference.tracks, reference.changes, target)
             pickle.dump(scene, spool, pickle.HIGHEST_PROTOCOL)
             self.frames += 1

@@ -9,7 +9,7 @@ import numpy as np
 from temporal_smoothing.evaluation.delay import ChangeFinder, Changes
 from temporal_smoothing.evaluation.tracks import Tracker, Tracks, measuring_grid
 from temporal_smoothing.evaluation.truth import UNLABELLED, Truth
-from temporal_smoothing.recordings.recording import Shot, naming
+from temporal_smoothing.recordings.recording import RecordedFrame, naming
 from temporal_smoothing.result import Result
 from temporal_smoothing.smoother import Smoother
 
@@ -28,8 +28,8 @@ class Reference:
 
 
 def referenced(
-    shots: Iterable[tuple[int, Shot]], smoother: Smoother, rate: float, truth: Truth | None
-) -> Iterator[tuple[Shot, Reference, Result, Result]]:
+    shots: Iterable[tuple[int, RecordedFrame]], smoother: Smoother, rate: float, truth: Truth | None
+) -> Iterator[tuple[RecordedFrame, Reference, Result, Result]]:
     """Each numbered shot with its reference, its unsmoothed result and the smoother's."""
     last_index, last_stamp, last_shape = -2, inf, (0, 0)
     for index, shot in shots:

@@ -9,14 +9,14 @@ from temporal_smoothing.evaluation.accuracy import Accuracy, Ranking
 from temporal_smoothing.evaluation.delay import Delay
 from temporal_smoothing.evaluation.flicker import Flicker, percent
 from temporal_smoothing.evaluation.reference import Reference
-from temporal_smoothing.evaluation.timeline import Timeline
+from temporal_smoothing.evaluation.time_series import TimeSeries
 from temporal_smoothing.evaluation.tracks import measuring_grid
 from temporal_smoothing.evaluation.truth import UNLABELLED
 
 
 class Scorecard:
     def __init__(self, rate: float) -> None:
-        self.flicker, self.delay, self.timeline = Flicker(), Delay(rate), Timeline()
+        self.flicker, self.delay, self.timeline = Flicker(), Delay(rate), TimeSeries()
         self._steady_flicker, self._accuracy = Flicker(), Accuracy()
         # The paper's protocol looks only at the pixels that smoothing changed.
         self._changed_before, self._changed_after = Accuracy(), Accuracy()

@@ -10,7 +10,7 @@ import numpy as np
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.messages.compressed import whole_picture
 from temporal_smoothing.messages.contrast import ContrastWindow
-from temporal_smoothing.recordings.recording import Recording, Shot
+from temporal_smoothing.recordings.recording import RecordedFrame, Recording
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 
@@ -22,10 +22,10 @@ def open_folder(folder: Path, rate: float | None = None) -> Recording:
     files = files_by_stem(folder, IMAGE_SUFFIXES)
     hertz = rate or DEFAULT_RATE
 
-    def shots() -> Iterator[Shot]:
+    def shots() -> Iterator[RecordedFrame]:
         window = ContrastWindow()
         for index, (name, file) in enumerate(files.items()):
-            yield Shot(read_image(file, window), index / hertz, name)
+            yield RecordedFrame(read_image(file, window), index / hertz, name)
 
     return Recording(folder, hertz, len(files), shots, tuple(files))
 

@@ -38,7 +38,7 @@ def open_recording(
     if rate is not None and not 0 < rate < inf:
         raise InputError(f"The rate cannot be {rate:g}: give frames a second, above 0.")
     if is_bag(path):
-        from temporal_smoothing.recordings.bag_recording import open_bag
+        from temporal_smoothing.recordings.bags.camera import open_bag
 
         if rate:
             raise InputError(f"{path} is a bag, whose frames have stamps: leave out the rate.")

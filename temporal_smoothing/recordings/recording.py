@@ -11,12 +11,12 @@ import numpy as np
 from temporal_smoothing.errors import InputError
 
 if TYPE_CHECKING:
-    from temporal_smoothing.recordings.bag_recording import CameraTopics
+    from temporal_smoothing.recordings.bags.camera import CameraTopics
     from temporal_smoothing.scores.reader import Scores
 
 
 @dataclass(frozen=True)
-class Shot:
+class RecordedFrame:
     """One camera frame."""
 
     image: np.ndarray  # uint8, BGR
@@ -32,7 +32,7 @@ class Recording:
     path: Path
     rate: float  # frames a second, on average
     frame_count: int  # a video's is its own claim, and 0 if it makes none
-    shots: Callable[[], Iterator[Shot]]  # each call is a new pass from the start
+    frames: Callable[[], Iterator[RecordedFrame]]  # each call is a new pass from the start
     names: tuple[str, ...] = ()  # of the frames, where they are files
     topics: "CameraTopics | None" = None  # where it is a bag
 

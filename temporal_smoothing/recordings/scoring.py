@@ -12,7 +12,7 @@ import numpy as np
 
 from temporal_smoothing.recordings.background import in_background
 from temporal_smoothing.recordings.frame_files import FrameFiles
-from temporal_smoothing.recordings.recording import Recording, Shot, naming
+from temporal_smoothing.recordings.recording import RecordedFrame, Recording, naming
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ def classified(
     classify: Callable[[np.ndarray], np.ndarray],
     only: Container[int] | None = None,
 ) -> Recording:
-    def scores_of(_index: int, shot: Shot) -> np.ndarray:
+    def scores_of(_index: int, shot: RecordedFrame) -> np.ndarray:
         with naming(f"{recording.path}, frame {shot.name}"):
             return classify(shot.image)
 
@@ -41,12 +41,12 @@ def with_stored_scores(
 
 def _scored(
     recording: Recording,
-    scores_of: Callable[[int, Shot], np.ndarray | None],
+    scores_of: Callable[[int, RecordedFrame], np.ndarray | None],
     only: Container[int] | None,
 ) -> Recording:
-    def shots() -> Iterator[Shot]:
-        for index, shot in enumerate(in_background(recording.shots())):
+    def shots() -> Iterator[RecordedFrame]:
+        for index, shot in enumerate(in_background(recording.frames())):
             wanted = only is None or index in only
             yield replace(shot, scores=scores_of(index, shot)) if wanted else shot
 
-    return replace(recording, shots=shots)
+    return replace(recording, frames=shots)

@@ -11,7 +11,7 @@ from temporal_smoothing.classes import Classes, load_classes
 from temporal_smoothing.messages.scores import read_scores
 from temporal_smoothing.overlay import overlay, side_by_side
 from temporal_smoothing.recordings.background import in_background
-from temporal_smoothing.recordings.recording import Recording, Shot, naming
+from temporal_smoothing.recordings.recording import RecordedFrame, Recording, naming
 from temporal_smoothing.result import Result
 from temporal_smoothing.smoother import Smoother
 from temporal_smoothing.stream.pipeline import Pipeline
@@ -19,7 +19,7 @@ from temporal_smoothing.stream.pipeline import Pipeline
 
 @dataclass(frozen=True)
 class Smoothed:
-    shot: Shot  # its scores are the newest so far, which may be an earlier frame's
+    shot: RecordedFrame  # its scores are the newest so far, which may be an earlier frame's
     result: Result
     classes: Classes
     unsmoothed: Result | None = None  # of those scores, if a comparison was asked for
@@ -42,7 +42,7 @@ def smoothed(
 
 def _each_frame(recording: Recording, smoother: Smoother) -> Iterator[Smoothed]:
     newest = None
-    for shot in in_background(recording.shots()):
+    for shot in in_background(recording.frames()):
         with naming(f"{recording.path}, frame {shot.name}"):
             result = smoother.update(shot.image, shot.scores, stamp=shot.stamp)
         newest = newest if shot.scores is None else shot.scores

@@ -9,7 +9,7 @@ import cv2
 
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.limits import check_size
-from temporal_smoothing.recordings.recording import Recording, Shot, numbered
+from temporal_smoothing.recordings.recording import RecordedFrame, Recording, numbered
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".wmv"),
@@ -32,14 +32,14 @@ def open_video(path: Path, rate: float | None = None) -> Recording:
     if not hertz > 0:
         raise InputError(f"{path} states no frame rate: give --rate.")
 
-    def shots() -> Iterator[Shot]:
+    def shots() -> Iterator[RecordedFrame]:
         count, stamp = 0, -1 / hertz
         with _capture(path) as capture:
             while (image := capture.read()[1]) is not None:
                 stated = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
                 # Raw streams have no times, and OpenCV 4 gives 0 for the last few frames.
                 stamp = stated if stated > stamp and not rate else stamp + 1 / hertz
-                yield Shot(image, stamp, numbered(count))
+                yield RecordedFrame(image, stamp, numbered(count))
                 count += 1
         if max(count, stamp * hertz + 1) < claimed * (1 - _COUNT_TOLERANCE):
             log.warning("%s is cut off: %d of its %d frames could be read.", path, count, claimed)

@@ -59,7 +59,7 @@ class BagFeed:
 
     def __init__(self, node: Node, path: Path, chosen: Sequence[str]) -> None:
         try:
-            from temporal_smoothing.recordings.bag import Bag
+            from temporal_smoothing.recordings.bags.bag import Bag
         except ImportError as error:
             raise InputError(
                 f"Playing a bag needs {error.name}: pip install rosbags zstandard lz4."
@@ -100,7 +100,7 @@ Frames = Callable[[], Iterator[tuple[float, np.ndarray]]]  # each call is a pass
 def _recorded(path: Path, rate: float) -> tuple[float, Frames]:
     recording = open_recording(path, rate=rate or None)
     return recording.rate, lambda: (
-        (shot.stamp, shot.image) for shot in in_background(recording.shots())
+        (shot.stamp, shot.image) for shot in in_background(recording.frames())
     )
 
 

@@ -13,7 +13,7 @@ from scenes import noisy_scores, sliding, write_scene
 from temporal_smoothing import Smoother
 from temporal_smoothing.cli.main import main
 from temporal_smoothing.evaluation.comparison import Comparison
-from temporal_smoothing.recordings.recording import Recording, Shot
+from temporal_smoothing.recordings.recording import RecordedFrame, Recording
 from temporal_smoothing.settings import Settings
 
 NAMES = ["<b>car</b>", "=1+1 [/red] $\\x{{ 7 }}$", '"><script>document.title=1</script>']
@@ -163,7 +163,7 @@ def test_memory_is_flat(tmp_path):
         for index in range(151):
             if index in (60, 150):
                 held.append(tracemalloc.get_traced_memory()[0])
-            yield Shot(frames[index % 2][0], index / 15, str(index), frames[index % 2][1])
+            yield RecordedFrame(frames[index % 2][0], index / 15, str(index), frames[index % 2][1])
 
     comparison = Comparison(Recording(tmp_path, 15, 151, shots), Settings(), [], None)
     comparison.run(shot for shot, _ in zip(shots(), range(3), strict=False))  # compiles

@@ -89,7 +89,7 @@ def test_many_classes_give_16_bit_labels(tmp_path):
 def test_a_video_has_every_frame(tmp_path, flag, width):
     (tmp_path / "scores/1.npy").unlink()
     assert smooth(f"{FOLDERS} {flag} --out out.mp4") == 0
-    shots = open_recording(tmp_path / "out.mp4").shots()
+    shots = open_recording(tmp_path / "out.mp4").frames()
     assert [shot.image.shape for shot in shots] == [(48, width, 3)] * 12
 
 

@@ -5,14 +5,16 @@ from temporal_smoothing import Smoother
 from temporal_smoothing.evaluation.consensus import with_consensus
 from temporal_smoothing.evaluation.reference import referenced
 from temporal_smoothing.evaluation.truth import UNLABELLED
-from temporal_smoothing.recordings.recording import Shot
+from temporal_smoothing.recordings.recording import RecordedFrame
 
 RATE, REACH = 12, 3
 
 
 def votes(frames, numbers=None):
     numbered = zip(numbers or range(len(frames)), frames, strict=True)
-    shots = [(at, Shot(image, at / RATE, str(at), labels)) for at, (image, labels) in numbered]
+    shots = [
+        (at, RecordedFrame(image, at / RATE, str(at), labels)) for at, (image, labels) in numbered
+    ]
     results = referenced(shots, Smoother(classes=5, score_kind="labels"), RATE, None)
     return [vote for _, _, vote in with_consensus((each[:2] for each in results), RATE)]
 

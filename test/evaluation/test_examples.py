@@ -4,14 +4,14 @@ from types import SimpleNamespace
 import numpy as np
 
 from temporal_smoothing.evaluation.examples import Examples
-from temporal_smoothing.recordings.recording import Shot
+from temporal_smoothing.recordings.recording import RecordedFrame
 
 
 def kept(values, sign):
     examples, labels = Examples(rate=2, sign=sign), np.zeros((64, 64), np.uint8)
     for index, value in enumerate(values):
         reference = SimpleNamespace(index=index, changes=SimpleNamespace(labels=labels), truth=None)
-        examples.offer(value, Shot(labels, index / 2, str(index)), reference, labels)
+        examples.offer(value, RecordedFrame(labels, index / 2, str(index)), reference, labels)
     return [example.value for example in examples.kept]
 
 

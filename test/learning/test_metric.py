@@ -36,7 +36,7 @@ def test_the_shipped_metric_beats_euclidean_on_unseen_drives(street):
 
 
 def test_the_shipped_metric_beats_euclidean_on_real_video(shared_data):
-    shots = open_recording(shared_data / "camvid_16e5" / "images").shots()
+    shots = open_recording(shared_data / "camvid_16e5" / "images").frames()
     frames = [next(shots).image for _ in range(5)]
     assert_beats_euclidean(Metric.load(), collect_triplets(pairwise(frames)))
 

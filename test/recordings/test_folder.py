@@ -28,7 +28,7 @@ def test_frames_come_in_natural_order_without_strays(tmp_path, names):
     for stray in ("Thumbs.db", ".DS_Store", "._1.png", "notes.txt"):
         (tmp_path / stray).write_text("stray")
     (tmp_path / "folder.png").mkdir()
-    shots = list(open_recording(tmp_path).shots())
+    shots = list(open_recording(tmp_path).frames())
     assert [shot.name for shot in shots] == [name.rpartition(".")[0] for name in names]
     assert [shot.image[0, 0].tolist() for shot in shots] == [[n] * 3 for n in range(len(names))]
 
@@ -37,13 +37,13 @@ def test_each_pass_is_stamped_at_the_rate(tmp_path):
     write_frames(tmp_path, ["1.png", "2.png", "3.png"])
     recording = open_recording(tmp_path, rate=10)
     for _ in range(2):
-        assert [shot.stamp for shot in recording.shots()] == [0, 0.1, 0.2]
+        assert [shot.stamp for shot in recording.frames()] == [0, 0.1, 0.2]
 
 
 def test_a_thermal_camera_keeps_its_texture(tmp_path):
     counts = np.random.default_rng(0).integers(7000, 7200, (64, 64), np.uint16)
     cv2.imwrite(str(tmp_path / "1.png"), counts)
-    (shot,) = open_recording(tmp_path).shots()
+    (shot,) = open_recording(tmp_path).frames()
     assert shot.image.dtype == np.uint8
     assert np.ptp(shot.image) > 90
 
@@ -52,14 +52,14 @@ def test_a_thermal_camera_keeps_its_texture(tmp_path):
 def test_a_damaged_frame_is_named(tmp_path, content):
     (tmp_path / "7.png").write_bytes(content)
     with pytest.raises(InputError, match=r"7\.png is no whole"):
-        list(open_recording(tmp_path).shots())
+        list(open_recording(tmp_path).frames())
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tiff", ".ppm"])
 def test_colour_of_16_bits(tmp_path, suffix):
     picture = np.random.default_rng(0).integers(0, 256, (32, 32, 3), np.uint16)
     cv2.imwrite(str(tmp_path / f"1{suffix}"), picture * 257)
-    (shot,) = open_recording(tmp_path).shots()
+    (shot,) = open_recording(tmp_path).frames()
     assert np.array_equal(shot.image, picture)
 
 
@@ -67,7 +67,7 @@ def test_a_small_file_of_a_huge_picture_is_refused_before_decoding(tmp_path):
     PIL.Image.new("1", (9000, 9000)).save(tmp_path / "1.png")
     tracemalloc.start()
     with pytest.raises(InputError, match=r"1\.png is 9000x9000, past the limit"):
-        list(open_recording(tmp_path).shots())
+        list(open_recording(tmp_path).frames())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2e7

@@ -39,18 +39,18 @@ def test_it_is_the_kind_that_browsers_play(tmp_path, size):
 
 def test_later_sizes_are_scaled_to_the_first(tmp_path):
     path = write_video(tmp_path / "a.mp4", [plain(), plain(100, 30)])
-    assert [shot.image.shape for shot in open_recording(path).shots()] == [(48, 64, 3)] * 2
+    assert [shot.image.shape for shot in open_recording(path).frames()] == [(48, 64, 3)] * 2
 
 
 def test_gaps_keep_their_length_and_jumps_do_not(tmp_path):
     path = write_video(tmp_path / "a.mp4", [plain()] * 6, [50.0, 50.1, 50.6, 3.0, 9000.0, 9000.1])
-    stamps = [shot.stamp for shot in open_recording(path).shots()]
+    stamps = [shot.stamp for shot in open_recording(path).frames()]
     assert stamps == pytest.approx([0, 0.1, 0.6, 0.7, 2.7, 2.8])
 
 
 def test_a_given_rate_replaces_the_files_times(tmp_path):
     path = write_video(tmp_path / "a.mp4", [plain()] * 3)
-    assert [shot.stamp for shot in open_recording(path, rate=2).shots()] == [0, 0.5, 1]
+    assert [shot.stamp for shot in open_recording(path, rate=2).frames()] == [0, 0.5, 1]
 
 
 def test_a_time_of_day_in_the_name_is_no_url(tmp_path, monkeypatch):
@@ -61,10 +61,10 @@ def test_a_time_of_day_in_the_name_is_no_url(tmp_path, monkeypatch):
 def test_a_cut_video_is_read_up_to_the_cut(tmp_path, caplog):
     noise = np.random.default_rng(0).integers(0, 256, (40, 48, 64, 3), np.uint8)
     path = write_video(tmp_path / "a.mp4", noise)
-    assert len(list(open_recording(path).shots())) == 40
+    assert len(list(open_recording(path).frames())) == 40
     assert not caplog.text
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    assert 10 < len(list(open_recording(path).shots())) < 30
+    assert 10 < len(list(open_recording(path).frames())) < 30
     assert "is cut off" in caplog.text
 
 
@@ -84,6 +84,6 @@ sys.modules.update(dict.fromkeys(["av", "rosbags", "yaml", "rich", "numba", "job
 from pathlib import Path
 from temporal_smoothing.recordings.opening import open_recording
 for path in {[str(video), str(tmp_path)]}:
-    assert len(list(open_recording(Path(path)).shots())) == 1
+    assert len(list(open_recording(Path(path)).frames())) == 1
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -13,7 +13,7 @@ from sensor_msgs.msg import Image
 
 from temporal_smoothing.cli.main import main
 from temporal_smoothing.cli.parameter_file import read_parameters
-from temporal_smoothing.recordings.bag import Bag
+from temporal_smoothing.recordings.bags.bag import Bag
 
 PARAMETERS = "/**: {ros__parameters: {c: 0.4, max_age: 1, decoder: %s, publish_on: %s}}"
 

@@ -9,7 +9,7 @@ from bags import ROS1, drive, drive_messages, header, write_bag, write_ros1_bag
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from temporal_smoothing import InputError
-from temporal_smoothing.recordings.bag import Bag
+from temporal_smoothing.recordings.bags.bag import Bag
 from temporal_smoothing.recordings.opening import open_recording
 
 FRAMES = list(drive(60))
@@ -33,7 +33,7 @@ def write_file(folder, storage, compression, messages=MESSAGES):
 def frames_read(path):
     """How many frames there are, all of which must be right."""
     recording = open_recording(path, image_topic="/image", scores_topic="/probabilities")
-    shots = list(recording.shots())
+    shots = list(recording.frames())
     assert len(shots) == recording.frame_count
     assert recording.rate == pytest.approx(10, rel=1e-3)
     for shot, (image, scores) in zip(shots, FRAMES, strict=False):

@@ -13,9 +13,9 @@ from rosbags.interfaces import Connection, ConnectionExtRosbag2, Qos, QosDurabil
 from zstandard import FRAME_HEADER, ZstdDecompressor, ZstdError
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.recordings.bag_file import BagFile
+from temporal_smoothing.recordings.bags.message_type import TYPE_ERRORS, MessageType
+from temporal_smoothing.recordings.bags.rosbags_file import BagFile
 from temporal_smoothing.recordings.folder import files_in
-from temporal_smoothing.recordings.message_type import TYPE_ERRORS, MessageType
 from temporal_smoothing.recordings.opening import BAG_SUFFIXES
 
 log = logging.getLogger(__name__)

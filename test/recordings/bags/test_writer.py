@@ -22,7 +22,7 @@ from mcap_ros2.decoder import DecoderFactory
 
 from temporal_smoothing import Smoother
 from temporal_smoothing.cli.main import main
-from temporal_smoothing.recordings.message_type import CLASS_PROBABILITIES
+from temporal_smoothing.recordings.bags.message_type import CLASS_PROBABILITIES
 
 FRAMES = list(drive(8))
 OURS = ["/smoothed/confidence", "/smoothed/labels", "/smoothed/overlay"]

@@ -9,7 +9,7 @@ from bags import PERIOD, ROS2, START, drive, drive_messages, header, image_messa
 from rosbags.typesys import get_types_from_msg
 
 from temporal_smoothing import InputError
-from temporal_smoothing.recordings.message_type import CLASS_PROBABILITIES, TENSOR_LIST
+from temporal_smoothing.recordings.bags.message_type import CLASS_PROBABILITIES, TENSOR_LIST
 from temporal_smoothing.recordings.opening import open_recording
 from temporal_smoothing.settings import NodeSettings
 
@@ -48,7 +48,7 @@ def test_a_bag_without_images_lists_what_it_has(tmp_path):
 @pytest.mark.parametrize(("every", "lag"), [(1, 12), (1, -1), (3, 2)])
 def test_every_frame_comes_in_order_with_its_own_scores(tmp_path, every, lag):
     bag = write_bag(tmp_path / "bag", drive_messages(FRAMES, every=every, lag=lag))
-    shots = open_recording(bag, scores_topic="/probabilities").shots()
+    shots = open_recording(bag, scores_topic="/probabilities").frames()
     for index, (shot, (_, scores)) in enumerate(zip(shots, FRAMES, strict=True)):
         assert (shot.name, shot.recorded) == (f"{index:06d}", START + index * PERIOD)
         assert shot.scores is None if index % every else (shot.scores.values == scores).all()
@@ -58,11 +58,11 @@ def test_a_classifiers_own_clock_is_refused_with_the_setting_that_helps(tmp_path
     messages = restamped(drive_messages(FRAMES[1:]), lambda time: time % 10**12)
     bag = write_bag(tmp_path / "bag", messages[3:])
     with pytest.raises(InputError, match="set sync to arrival"):
-        list(open_recording(bag, scores_topic="/probabilities").shots())
+        list(open_recording(bag, scores_topic="/probabilities").frames())
     by_arrival = open_recording(
         bag, scores_topic="/probabilities", node=NodeSettings(sync="arrival")
     )
-    assert all(shot.scores for shot in by_arrival.shots())
+    assert all(shot.scores for shot in by_arrival.frames())
 
 
 def restamped(messages, stamp_of):
@@ -76,7 +76,7 @@ def restamped(messages, stamp_of):
 
 def warnings_from(tmp_path, caplog, messages):
     bag = write_bag(tmp_path / "bag", messages)
-    list(open_recording(bag, scores_topic="/probabilities").shots())
+    list(open_recording(bag, scores_topic="/probabilities").frames())
     return caplog.messages
 
 
@@ -102,7 +102,7 @@ def test_a_bad_image_is_named(tmp_path):
     good = image_message(FRAMES[0][0], START, "bgr8")
     bag = write_bag(tmp_path / "bag", [("/image", 1, good), ("/image", 2, replace(good, step=5))])
     with pytest.raises(InputError, match="/image, message 1: step is 5"):
-        list(open_recording(bag).shots())
+        list(open_recording(bag).frames())
 
 
 def as_class_probabilities(scores):
@@ -127,11 +127,11 @@ def test_other_scores_messages_are_read(tmp_path, wrap, definitions):
     if not definitions:
         with closing(sqlite3.connect(bag / "bag.db3")) as database:
             database.executescript("DELETE FROM message_definitions")
-    (shot,) = open_recording(bag, scores_topic="/scores").shots()
+    (shot,) = open_recording(bag, scores_topic="/scores").frames()
     np.testing.assert_array_equal(shot.scores.values.squeeze(), scores)
 
 
 def test_the_built_in_definition_is_that_of_the_message_file():
-    text = (Path(__file__).parents[2] / "msg" / "ClassProbabilities.msg").read_text()
+    text = (Path(__file__).parents[3] / "msg" / "ClassProbabilities.msg").read_text()
     _constants, fields = get_types_from_msg(text, CLASS_PROBABILITIES)[CLASS_PROBABILITIES]
     assert fields == ROS2.fielddefs[CLASS_PROBABILITIES][1]

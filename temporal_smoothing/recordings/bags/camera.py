@@ -14,15 +14,15 @@ from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES
 from temporal_smoothing.messages.camera import ImageReader
 from temporal_smoothing.messages.scores import read_scores
 from temporal_smoothing.messages.stamps import arrival_of, seconds_of
-from temporal_smoothing.recordings.bag import Bag
-from temporal_smoothing.recordings.folder import DEFAULT_RATE
-from temporal_smoothing.recordings.message_type import (
+from temporal_smoothing.recordings.bags.bag import Bag
+from temporal_smoothing.recordings.bags.message_type import (
     CLASS_PROBABILITIES,
     COMPRESSED_IMAGE,
     IMAGE,
     TENSOR_LIST,
 )
-from temporal_smoothing.recordings.recording import Recording, Shot, naming, numbered
+from temporal_smoothing.recordings.folder import DEFAULT_RATE
+from temporal_smoothing.recordings.recording import RecordedFrame, Recording, naming, numbered
 from temporal_smoothing.scores.reader import Scores
 from temporal_smoothing.settings import NodeSettings
 from temporal_smoothing.stream.arrivals import Arrival
@@ -57,7 +57,7 @@ def open_bag(
     image_topic = _chosen("image", image_topic, bag, (IMAGE, COMPRESSED_IMAGE), scores_topic)
     topics = CameraTopics(bag, image_topic, scores_topic, node, max_age)
     return Recording(
-        path, topics.rate(), bag.topics[image_topic].count, topics.shots, topics=topics
+        path, topics.rate(), bag.topics[image_topic].count, topics.frames, topics=topics
     )
 
 
@@ -69,7 +69,7 @@ class CameraTopics:
     node: NodeSettings
     max_age: float
 
-    def shots(self) -> Iterator[Shot]:
+    def frames(self) -> Iterator[RecordedFrame]:
         """Every frame in order, with its scores however late they were recorded."""
         read_image = ImageReader("rosbags")
         for image, scores in self._pairs():
@@ -77,7 +77,7 @@ class CameraTopics:
             yield replace(shot, scores=self._scores(scores.content)) if scores else shot
 
     def steps(self) -> Iterator[Step]:
-        """What the node would do on these topics. Images hold a Shot, and scores their message."""
+        """What the node would do on these topics."""
         read_image = ImageReader("rosbags")
         for now, _, steps in self._paired(self.node.publish_on):
             for step in steps:
@@ -135,11 +135,11 @@ class CameraTopics:
                 yield waiting.popleft(), None
         yield from ((image, None) for image in waiting)
 
-    def _shot(self, image: _Numbered, read_image: ImageReader) -> Shot:
+    def _shot(self, image: _Numbered, read_image: ImageReader) -> RecordedFrame:
         with naming(f"{self.bag.path}, {self.image_topic}, message {image.number}"):
             pixels, header = read_image(image.message), image.message.header
         stamp = seconds_of(header.stamp)
-        return Shot(pixels, stamp, numbered(image.number), None, header, image.recorded)
+        return RecordedFrame(pixels, stamp, numbered(image.number), None, header, image.recorded)
 
     def _scores(self, scores: _Numbered) -> Scores:
         with naming(f"{self.bag.path}, {self.scores_topic}, message {scores.number}"):

@@ -16,8 +16,8 @@ from temporal_smoothing.classes import Classes
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.messages import outputs
 from temporal_smoothing.messages.pixels import ImageFields
-from temporal_smoothing.recordings.bag import Bag, Message
-from temporal_smoothing.recordings.message_type import (
+from temporal_smoothing.recordings.bags.bag import Bag, Message
+from temporal_smoothing.recordings.bags.message_type import (
     CLASS_PROBABILITIES,
     IMAGE,
     TYPE_ERRORS,

@@ -7,7 +7,7 @@ from math import isnan, nan
 import numpy as np
 
 
-class Timeline:
+class TimeSeries:
     """Once it is full, neighbouring points merge, and each then averages twice as many frames."""
 
     def __init__(self, capacity: int = 1024) -> None:

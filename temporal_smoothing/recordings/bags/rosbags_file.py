@@ -11,7 +11,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import Connection
 from zstandard import ZstdDecompressor, ZstdError
 
-from temporal_smoothing.recordings.salvage import Entry, has_write_ahead_log, salvaged
+from temporal_smoothing.recordings.bags.salvage import Entry, has_write_ahead_log, salvaged
 
 log = logging.getLogger(__name__)
 
