@@ -8,11 +8,17 @@ import numpy as np
 
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.limits import MAX_PIXELS, MAX_SIDE
-from temporal_smoothing.synthetic.parts import poses_at
+from temporal_smoothing.synthetic.parts import SHARE_AHEAD, poses_at
 from temporal_smoothing.synthetic.sensor import smear
 from temporal_smoothing.synthetic.shading import render
 from temporal_smoothing.synthetic.truth import View
-from temporal_smoothing.synthetic.worlds import World, calm_world, varied_world
+from temporal_smoothing.synthetic.worlds import (
+    World,
+    calm_world,
+    indoor_world,
+    off_road_world,
+    varied_world,
+)
 
 BASELINE = 0.3  # metres from the left camera to the right one
 
@@ -50,6 +56,20 @@ class Drive:
         """A drive whose street, light, motion and camera all differ from seed to seed."""
         return cls(seed, size, frames, rate, make_world=varied_world)
 
+    @classmethod
+    def indoor(
+        cls, seed: int, size: tuple[int, int] = (480, 360), frames: int = 100, rate: float = 15.0
+    ) -> "Drive":
+        """A small robot's drive through corridors, offices or a warehouse."""
+        return cls(seed, size, frames, rate, make_world=indoor_world)
+
+    @classmethod
+    def off_road(
+        cls, seed: int, size: tuple[int, int] = (480, 360), frames: int = 100, rate: float = 15.0
+    ) -> "Drive":
+        """A bumpy drive along a trail through meadow, scrub or forest."""
+        return cls(seed, size, frames, rate, make_world=off_road_world)
+
     def __len__(self) -> int:
         return self.frames
 
@@ -86,6 +106,26 @@ class Frame:
     def labels(self) -> np.ndarray:
         """uint8 indices into `CLASSES`."""
         return self._here.labels
+
+    @cached_property
+    def objects(self) -> np.ndarray:
+        """uint16 ids of cars, pedestrians and cyclists, the same in every frame; 0 elsewhere."""
+        return self._here.objects
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """Metres along the optical axis; infinite in the open sky."""
+        return self._here.depth
+
+    @property
+    def intrinsics(self) -> np.ndarray:
+        """The 3x3 camera matrix of both cameras."""
+        return self._here.camera.intrinsics
+
+    @property
+    def pose(self) -> np.ndarray:
+        """4x4, from the left camera's optical frame to the world."""
+        return self._here.camera.optical_pose
 
     @cached_property
     def flow(self) -> np.ndarray:
@@ -128,11 +168,12 @@ class Frame:
     def _view(self, delay: float = 0.0, eye: int = 0) -> View:
         parts, route, time = self._world.parts, self._world.route, self.stamp + delay
         camera = route.camera(time, self._drive.size).moved((eye * BASELINE, 0, 0))
-        return View(parts, poses_at(parts, time, self.stamp, route.speed * self.stamp), camera)
+        return View(parts, poses_at(parts, route.places(parts, time, self.stamp), time), camera)
 
     def _photograph(self, eye: int) -> np.ndarray:
         world, view = self._world, self._view(eye=eye) if eye else self._here
-        light = render(view.parts, view.poses, world.textures, world.light, view.camera)
+        sight = SHARE_AHEAD * world.route.length
+        light = render(view.parts, view.poses, world.textures, world.light, view.camera, sight)
         if world.sensor.shutter:
             light = smear(light, view.motion_to(self._view(world.sensor.shutter, eye)))
         rng = np.random.default_rng((self._drive.seed, self.index, eye))

@@ -6,7 +6,7 @@ that takes a part's own coordinates to those of the world or of a camera.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,12 +27,13 @@ CLASSES = (
     "pedestrian",
     "cyclist",
 )
+OBJECT_CLASSES = ("car", "pedestrian", "cyclist")  # their bodies have object ids
 BOX, CYLINDER, BALL, FOLIAGE = range(4)
 
-# The street repeats, so that a drive of any length costs the same.
+# A world repeats along z, so a drive can be of any length.
 STREET_LENGTH = 400.0
-STREET_WIDTH = 120.0
-SIGHT = 320.0  # how much of its length lies ahead of the camera
+SHARE_AHEAD = 0.8  # of one repeat; the rest lies behind the camera
+WORLD_WIDTH = 120.0  # a body that leaves on one side comes back on the other
 
 Colour = Sequence[float] | np.ndarray  # BGR in 0..1
 
@@ -55,6 +56,7 @@ PART = np.dtype(
         ("start", "f8", 2),  # the body's x and z at time zero
         ("heading", "f8"),
         ("speed", "f8"),
+        ("object", "u2"),  # the body's id, or 0 if this part's class is not an object class
     ],
     align=True,
 )
@@ -65,8 +67,8 @@ class Body:
     """Parts of one class that travel together in a straight line, along their own z."""
 
     label: str
-    x: float
-    z: float
+    x: float = 0.0
+    z: float = 0.0
     heading: float = 0.0
     speed: float = 0.0
     stride: float = 0.0
@@ -91,29 +93,49 @@ class Body:
     ) -> None:
         look = (CLASSES.index(label or self.label), shape, texture, tile, colour, gloss)
         form = ([side / 2 for side in size], taper, joint, hang, pitch, roll)
-        motion = (swing, self.stride, (self.x, self.z), self.heading, self.speed)
-        self.parts.append(look + form + motion)
+        self.parts.append((*look, *form, swing))
+
+    def put(self, x: float, z: float, heading: float) -> "Body":
+        """The same body in another place."""
+        return replace(self, x=x, z=z, heading=heading)
 
 
 def parts_of(bodies: Sequence[Body]) -> np.ndarray:
-    return np.array([part for body in bodies for part in body.parts], PART)
+    """All their parts in one array. Objects are numbered from 1, in the order of the bodies."""
+    records = [
+        (*part, body.stride, (body.x, body.z), body.heading, body.speed, 0)
+        for body in bodies
+        for part in body.parts
+    ]
+    parts = np.array(records, PART)
+    owners = np.repeat(np.arange(len(bodies)), [len(body.parts) for body in bodies])
+    in_object = np.isin(parts["label"], [CLASSES.index(name) for name in OBJECT_CLASSES])
+    parts["object"][in_object] = np.unique(owners[in_object], return_inverse=True)[1] + 1
+    return parts
+
+
+def places_at(
+    parts: np.ndarray, time: float, anchor_time: float, anchor_z: float, length: float
+) -> np.ndarray:
+    """The x, z and heading of each part's body, as three rows, in a world of that `length`.
+
+    A body exists once in every repeat of the world. This takes the copy that was around `anchor_z`
+    at `anchor_time`, so that between two times with the same anchor no body jumps to another copy.
+    """
+    (x, z), heading, ahead = parts["start"].T, parts["heading"], anchor_z + SHARE_AHEAD * length
+    x_speed, z_speed = np.sin(heading) * parts["speed"], np.cos(heading) * parts["speed"]
+    x = (x + x_speed * anchor_time + WORLD_WIDTH / 2) % WORLD_WIDTH - WORLD_WIDTH / 2
+    z = ahead - (ahead - (z + z_speed * anchor_time)) % length
+    delay = time - anchor_time
+    return np.array([x + x_speed * delay, z + z_speed * delay, heading])
 
 
 @kernel
-def poses_at(parts: np.ndarray, time: float, anchor_time: float, anchor_z: float) -> np.ndarray:
-    """Each part's pose in the world, in the repeat that was around `anchor_z` at `anchor_time`.
-
-    Poses with one anchor are continuous in time, which flow needs.
-    """
+def poses_at(parts: np.ndarray, places: np.ndarray, time: float) -> np.ndarray:
+    """Each part's pose in the world, from its body's place and the swing of its joint."""
     poses = np.empty((len(parts), 3, 4))
     for index in range(len(parts)):
         part, pose = parts[index], poses[index]
-        sin, cos = math.sin(part.heading), math.cos(part.heading)
-        x = part.start[0] + sin * part.speed * anchor_time
-        z = part.start[1] + cos * part.speed * anchor_time
-        x = (x + STREET_WIDTH / 2) % STREET_WIDTH - STREET_WIDTH / 2
-        z = anchor_z + SIGHT - (anchor_z + SIGHT - z) % STREET_LENGTH
-
         pitch = part.pitch + part.swing * math.sin(part.stride * time + part.start[1])
         sin_pitch, cos_pitch = math.sin(pitch), math.cos(pitch)
         sin_roll, cos_roll = math.sin(part.roll), math.cos(part.roll)
@@ -122,11 +144,12 @@ def poses_at(parts: np.ndarray, time: float, anchor_time: float, anchor_z: float
         pose[2, :3] = sin_pitch * sin_roll, sin_pitch * cos_roll, cos_pitch
         for axis in range(3):
             pose[axis, 3] = part.joint[axis] - part.hang * pose[axis, 1]
-        pose[2, 3] += part.speed * (time - anchor_time)
+
+        sin, cos = math.sin(places[2, index]), math.cos(places[2, index])
         for column in range(4):
             across, along = pose[0, column], pose[2, column]
             pose[0, column] = cos * across + sin * along
             pose[2, column] = cos * along - sin * across
-        pose[0, 3] += x
-        pose[2, 3] += z
+        pose[0, 3] += places[0, index]
+        pose[2, 3] += places[1, index]
     return poses

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from temporal_smoothing.synthetic.chance import paint
 from temporal_smoothing.synthetic.parts import BALL, BOX, CYLINDER, FOLIAGE, Body
 from temporal_smoothing.synthetic.textures import FACADES, Texture
-from temporal_smoothing.synthetic.traffic import paint
 
 _WALLS = np.array(
     [
@@ -48,11 +48,14 @@ def building(
     return body
 
 
-def tree(rng: np.random.Generator, x: float, z: float, leaves: np.ndarray) -> Body:
+def tree(
+    rng: np.random.Generator, x: float, z: float, leaves: np.ndarray, trunk_label: str = ""
+) -> Body:
     body = Body("vegetation", x, z, heading=rng.uniform(0, 2 * np.pi))
     trunk, crown, girth = rng.uniform(2.6, 3.6), rng.uniform(1.3, 2.3), rng.uniform(0.2, 0.42)
     bark, colour = (0.2, 0.27, 0.33), leaves * rng.uniform(0.88, 1.12, 3)
-    body.add(CYLINDER, (0, trunk * 0.6, 0), (girth, trunk * 1.2, girth), bark, Texture.LEAVES)
+    stem = (girth, trunk * 1.2, girth)
+    body.add(CYLINDER, (0, trunk * 0.6, 0), stem, bark, Texture.LEAVES, label=trunk_label)
     centre = np.array([0, trunk + crown, 0])
     body.add(BALL, tuple(centre), (1.15 * crown,) * 3, colour * 0.7, Texture.LEAVES, (4, 4))
     for direction in rng.normal(size=(14, 3)):

@@ -10,7 +10,7 @@ import numpy as np
 
 from temporal_smoothing.kernels.compute import inlined, kernel
 from temporal_smoothing.synthetic.camera import Camera
-from temporal_smoothing.synthetic.parts import CYLINDER, SIGHT
+from temporal_smoothing.synthetic.parts import CLASSES, CYLINDER
 from temporal_smoothing.synthetic.raster import CURVED, FACES, SKY, rasterise
 from temporal_smoothing.synthetic.textures import Texture, look_up
 from temporal_smoothing.synthetic.vectors import (
@@ -28,6 +28,7 @@ _SHADOW_SIDE = 640
 _SHADOW_TEXELS_A_METRE = 8.0
 _SHADOW_LIFT = 0.14  # metres off a surface, so that it does not shade itself
 _GROUND_LEVEL = 0.05  # what lies lower casts no shadow
+_CEILING = CLASSES.index("sky")  # casts no shadow, so that the sun can stand in for its lamps
 _CLOUDS = int(Texture.CLOUDS)
 
 
@@ -44,11 +45,16 @@ class Light(NamedTuple):
 
 
 def render(
-    parts: np.ndarray, poses: np.ndarray, textures: np.ndarray, light: Light, camera: Camera
+    parts: np.ndarray,
+    poses: np.ndarray,
+    textures: np.ndarray,
+    light: Light,
+    camera: Camera,
+    sight: float,
 ) -> np.ndarray:
-    """Float BGR in 0..1, from four samples a pixel."""
+    """Float BGR in 0..1, from four samples a pixel. Haze hides everything beyond `sight` metres."""
     sun = _sun_camera(light, camera)
-    casters = np.flatnonzero(poses[:, 1, 3] > _GROUND_LEVEL)
+    casters = np.flatnonzero((poses[:, 1, 3] > _GROUND_LEVEL) & (parts["label"] != _CEILING))
     shadows, _ = rasterise(
         parts.take(casters), sun.sees(poses[casters]), sun.size, sun.focal, perspective=False
     )
@@ -56,7 +62,7 @@ def render(
     seen = camera.sees(poses)
     depth, surfaces = rasterise(parts, seen, (2 * width, 2 * height), 2 * camera.focal)
     image = np.zeros((height, width, 3), np.float32)
-    view = (camera.focal, as_tuples(camera.pose), as_tuples(sun.sees(camera.pose)))
+    view = (camera.focal, as_tuples(camera.pose), as_tuples(sun.sees(camera.pose)), sight)
     _shade(parts, seen, textures, light, view, shadows, depth, surfaces, image)
     return image
 
@@ -139,7 +145,7 @@ def _surface(
     view: tuple,
     shadows: np.ndarray,
 ) -> Vector:
-    focal, to_world, to_sun = view
+    focal, to_world, to_sun, sight = view
     point = times(ray, depth)
     own_point, own_ray = unrotate(axes, plus(point, axes[3], -1.0)), unrotate(axes, ray)
     own_normal = _normal(part, face, own_point)
@@ -172,7 +178,7 @@ def _surface(
     colour = plus(times(colour, gain), light.horizon, sheen * 0.8)
 
     distance = depth * math.sqrt(dot(ray, ray))
-    haze = distance / (distance + light.visibility) + (distance / SIGHT) ** 4
+    haze = distance / (distance + light.visibility) + (distance / sight) ** 4
     return mix(colour, light.horizon, min(haze, 1.0))
 
 
@@ -190,7 +196,7 @@ def _shade(
 ) -> None:
     """Shade each surface in a pixel once, at the middle of the samples that see it."""
     rows, columns = image.shape[:2]
-    focal, to_world, _ = view
+    focal, to_world = view[:2]
     for row in range(rows):
         for column in range(columns):
             done = 0

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from temporal_smoothing.synthetic import scenery, traffic
+from temporal_smoothing.synthetic.chance import spots
 from temporal_smoothing.synthetic.parts import BOX, STREET_LENGTH, Body
 from temporal_smoothing.synthetic.textures import Texture
 from temporal_smoothing.synthetic.vectors import Vector
@@ -70,7 +71,7 @@ class Street:
         junction = start + _BLOCK - _SIDE_STREET / 2
         for side in (-1, 1):
             speed = rng.uniform(4, 14)
-            for x in _spots(rng, -55, 55, 7, 0.03 * self.crossing):
+            for x in spots(rng, -55, 55, 7, 0.03 * self.crossing):
                 yield traffic.car(rng, x, junction - side * 2, side * np.pi / 2, speed)
 
     def _ground(self, start: float, side: int) -> Body:
@@ -98,7 +99,7 @@ class Street:
                 yield scenery.fence(rng, front, z, length)
             else:
                 yield scenery.hedge(rng, front + side * 0.6, z, length, leaves)
-            for along in _spots(rng, z + 1, z + length, 3, 0.25 * self.trees):
+            for along in spots(rng, z + 1, z + length, 3, 0.25 * self.trees):
                 yield scenery.tree(rng, front + side * rng.uniform(1.5, 6), along, leaves)
             if rng.random() < self.built + 0.2:
                 x = front + side * rng.uniform(7, 20)
@@ -106,7 +107,7 @@ class Street:
 
     def _kerbside(self, rng: np.random.Generator, start: float, side: int) -> Iterator[Body]:
         end, kerb = start + _BLOCK - _SIDE_STREET, side * self.kerb(side)
-        for z in _spots(rng, start + 1, end, 3, 0.3):
+        for z in spots(rng, start + 1, end, 3, 0.3):
             kind = rng.uniform(0, 2 + self.trees)
             if kind < 1:
                 yield scenery.lamp(rng, kerb + side * 0.4, z, side)
@@ -115,32 +116,23 @@ class Street:
             else:
                 yield scenery.tree(rng, kerb + side * 0.6, z, np.array(self.leaves))
         if self.parking[side > 0]:
-            for z in _spots(rng, start + 3, end - 7, 5.5, 0.2 * self.cars):
+            for z in spots(rng, start + 3, end - 7, 5.5, 0.2 * self.cars):
                 yield traffic.car(rng, kerb - side * 1.1, z, np.pi * (side < 0), 0.0)
 
     def _traffic(self, rng: np.random.Generator, speed: float, headway: float) -> Iterator[Body]:
-        for z in [headway, *_spots(rng, headway + 9, STREET_LENGTH - 15, 9, 0.02 * self.cars)]:
+        for z in [headway, *spots(rng, headway + 9, STREET_LENGTH - 15, 9, 0.02 * self.cars)]:
             yield traffic.car(rng, LANE + rng.normal(0, 0.1), z, 0.0, speed)
         oncoming = rng.uniform(5, 9) + speed / 3
-        for z in _spots(rng, 0, STREET_LENGTH - 8, 8, 0.04 * self.cars):
+        for z in spots(rng, 0, STREET_LENGTH - 8, 8, 0.04 * self.cars):
             yield traffic.car(rng, -LANE + rng.normal(0, 0.1), z, np.pi, oncoming)
         for side in (-1, 1):
             pace = rng.uniform(3, 5.5)
-            for z in _spots(rng, 8, STREET_LENGTH - 4, 4, 0.025 * self.people):
+            for z in spots(rng, 8, STREET_LENGTH - 4, 4, 0.025 * self.people):
                 yield traffic.cyclist(rng, side * CYCLE_LANE, z, np.pi * (side < 0), pace)
-            for z in _spots(rng, 0, STREET_LENGTH, 1, 0.13 * self.people):
+            for z in spots(rng, 0, STREET_LENGTH, 1, 0.13 * self.people):
                 x = side * (self.kerb(side) + rng.uniform(1.1, self.sidewalk - 0.5))
                 yield traffic.pedestrian(rng, x, z, np.pi * rng.integers(2), rng.uniform(0.8, 1.7))
-            for z in _spots(rng, 4, STREET_LENGTH, 1, 0.03 * self.crossing):
+            for z in spots(rng, 4, STREET_LENGTH, 1, 0.03 * self.crossing):
                 kind, pace = (traffic.pedestrian, 1) if rng.random() < 0.7 else (traffic.cyclist, 3)
                 x = -side * pace * rng.uniform(-2, 9)
                 yield kind(rng, x, z, side * np.pi / 2, pace * rng.uniform(1, 2))
-
-
-def _spots(
-    rng: np.random.Generator, start: float, end: float, gap: float, density: float
-) -> Iterator[float]:
-    """Random places, at least `gap` apart and on average 1 / `density` more."""
-    while density > 0 and (start := start + rng.exponential(1 / density)) < end:
-        yield start
-        start += gap

@@ -1,23 +1,16 @@
-"""Cars, pedestrians and cyclists, built from parts."""
+"""Cars and people, built from parts."""
 
-import colorsys
 from typing import Any
 
 import numpy as np
 
+from temporal_smoothing.synthetic.chance import paint
 from temporal_smoothing.synthetic.parts import BALL, BOX, CYLINDER, Body, Colour
 from temporal_smoothing.synthetic.textures import Texture
 
 _RUBBER = (0.07, 0.07, 0.07)
 _STEEL = (0.62, 0.6, 0.6)
 _ON_ITS_SIDE = np.pi / 2
-
-
-def paint(rng: np.random.Generator, saturation: float = 0.8) -> np.ndarray:
-    """Any colour up to that saturation; a third are nearly grey."""
-    strength = saturation * (rng.uniform(0.4, 1) if rng.random() < 0.67 else 0.1)
-    hue = rng.choice([0.0, 0.6, rng.random()])
-    return np.array(colorsys.hsv_to_rgb(hue, strength, rng.uniform(0.2, 0.9))[::-1])
 
 
 def car(rng: np.random.Generator, x: float, z: float, heading: float, speed: float) -> Body:
@@ -81,6 +74,17 @@ def cyclist(rng: np.random.Generator, x: float, z: float, heading: float, speed:
     ):
         body.add(CYLINDER, (0, y, z), (0.05, length, 0.05), colour, pitch=pitch)
     body.add(BOX, (0, 1.06, 0.55), (0.56, 0.04, 0.04), _STEEL)
+    return body
+
+
+def porter(rng: np.random.Generator, x: float, z: float, heading: float, speed: float) -> Body:
+    """Someone who pushes a trolley. Indoors they take the place of a cyclist."""
+    body, colour = Body("cyclist", x, z, heading, speed, stride=3.5 + 1.5 * speed), paint(rng)
+    _person(rng, body, hip=0.92, lean=0.1, legs=0.3 * speed, arms=0.0, reach=0.5)
+    body.add(BOX, (0, 0.55, 0.52), (0.42, 0.6, 0.3), colour)
+    for side in (-1, 1):
+        body.add(CYLINDER, (side * 0.22, 0.55, 0.4), (0.03, 0.9, 0.03), _STEEL, pitch=-0.15)
+        body.add(CYLINDER, (side * 0.22, 0.12, 0.5), (0.24, 0.05, 0.24), _RUBBER, roll=_ON_ITS_SIDE)
     return body
 
 

@@ -25,18 +25,27 @@ class View:
 
     @cached_property
     def _hits(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each pixel's depth, and the index of the part that it shows."""
         camera = self.camera
         depth, surfaces = rasterise(self.parts, camera.sees(self.poses), camera.size, camera.focal)
-        return 1 / depth, surfaces // FACES
+        return depth, surfaces // FACES
 
     @property
-    def inverse_depth(self) -> np.ndarray:
+    def depth(self) -> np.ndarray:
         return self._hits[0]
+
+    @cached_property
+    def inverse_depth(self) -> np.ndarray:
+        return 1 / self.depth
 
     @property
     def labels(self) -> np.ndarray:
         labels = np.append(self.parts["label"], CLASSES.index("sky")).astype(np.uint8)
         return labels[self._hits[1]]
+
+    @property
+    def objects(self) -> np.ndarray:
+        return np.append(self.parts["object"], np.uint16(0))[self._hits[1]]
 
     def motion_to(self, other: "View") -> np.ndarray:
         """Each pixel's flow to the other view, then its inverse depth there."""
@@ -45,7 +54,7 @@ class View:
         moves[:-1, :, :3] = there[..., :3] @ here[..., :3].transpose(0, 2, 1)
         moves[:-1, :, 3:] = there[..., 3:] - moves[:-1, :, :3] @ here[..., 3:]
         moves[SKY, :, :3] = other.camera.pose[:, :3].T @ self.camera.pose[:, :3]
-        return _reproject(*self._hits, moves, self.camera.focal)
+        return _reproject(self.inverse_depth, self._hits[1], moves, self.camera.focal)
 
     def shows(self, motion: np.ndarray) -> np.ndarray:
         """Which pixels of a `motion_to` this view land inside it and are not hidden."""

@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from temporal_smoothing.synthetic import traffic
-from temporal_smoothing.synthetic.camera import Route
+from temporal_smoothing.synthetic import indoor, off_road, traffic
+from temporal_smoothing.synthetic.chance import jitter, log_uniform
+from temporal_smoothing.synthetic.course import Course
 from temporal_smoothing.synthetic.parts import Body, parts_of
+from temporal_smoothing.synthetic.routes import Route, Tour
 from temporal_smoothing.synthetic.sensor import Sensor
 from temporal_smoothing.synthetic.shading import Light
 from temporal_smoothing.synthetic.street import CYCLE_LANE, LANE, Street
 from temporal_smoothing.synthetic.textures import make_textures
-from temporal_smoothing.synthetic.vectors import Vector
 
 _DAY = Light(
     azimuth=-2.3,
@@ -41,7 +42,7 @@ class World:
     parts: np.ndarray
     textures: np.ndarray
     light: Light
-    route: Route
+    route: Route | Tour
     sensor: Sensor
 
 
@@ -59,31 +60,53 @@ def varied_world(rng: np.random.Generator) -> World:
     lane_speed = route.speed if not subjects or subjects[0].label == "car" else rng.uniform(4, 10)
     headway = rng.uniform(7, 30) + route.surge
     parts = parts_of([*subjects, *street.bodies(rng, lane_speed, headway)])
-    sensor = Sensor(
-        noise=_log_uniform(rng, 0.7, 7),
-        softness=_log_uniform(rng, 0.35, 1.0),
+    sensor, textures = _any_sensor(rng), _any_textures(rng)
+    return World(parts, textures, _any_light(rng), route, sensor)
+
+
+def indoor_world(rng: np.random.Generator) -> World:
+    building = indoor.any_building(rng)
+    tour = _any_tour(rng, building.course, (0.3, 1.1), (0.3, 1.5), shake=0.002)
+    parts = parts_of([*building.bodies(rng)])
+    textures = make_textures(rng, grain=log_uniform(rng, 0.1, 0.9))
+    return World(parts, textures, _any_lamps(rng), tour, _any_sensor(rng))
+
+
+def off_road_world(rng: np.random.Generator) -> World:
+    trail = off_road.any_trail(rng)
+    tour = _any_tour(rng, trail.course, (0.5, 1.7), (0.8, 5.0), shake=0.02)
+    parts = parts_of([*trail.bodies(rng)])
+    return World(parts, _any_textures(rng), _any_light(rng), tour, _any_sensor(rng))
+
+
+def _any_sensor(rng: np.random.Generator) -> Sensor:
+    return Sensor(
+        noise=log_uniform(rng, 0.7, 7),
+        softness=log_uniform(rng, 0.35, 1.0),
         shutter=rng.choice([0, 0, rng.uniform(0.004, 0.025)]),
         drift=rng.choice([0, 0.04, 0.2]) * rng.uniform(-1, 1),
-        gamma=_log_uniform(rng, 0.8, 1.5),
+        gamma=log_uniform(rng, 0.8, 1.5),
     )
-    textures = make_textures(rng, _log_uniform(rng, 0.3, 1.8))
-    return World(parts, textures, _any_light(rng), route, sensor)
+
+
+def _any_textures(rng: np.random.Generator) -> np.ndarray:
+    return make_textures(rng, grain=log_uniform(rng, 0.3, 1.8))
 
 
 def _any_street(rng: np.random.Generator) -> Street:
     usual = Street()
     return Street(
-        asphalt=_jitter(rng, usual.asphalt, 0.22, 0.03),
-        paving=_jitter(rng, usual.paving, 0.18, 0.05),
-        leaves=_jitter(rng, usual.leaves, 0.2, 0.14),
+        asphalt=jitter(rng, usual.asphalt, 0.22, 0.03),
+        paving=jitter(rng, usual.paving, 0.18, 0.05),
+        leaves=jitter(rng, usual.leaves, 0.2, 0.14),
         tint=rng.uniform(0, 0.7),
         sidewalk=rng.uniform(2.4, 5),
         parking=(rng.random() < 0.6, rng.random() < 0.4),
         built=rng.uniform(0.1, 1),
         floors=int(rng.integers(1, 6)),
-        trees=_log_uniform(rng, 0.3, 3),
-        people=_log_uniform(rng, 0.5, 2.2),
-        cars=_log_uniform(rng, 0.4, 2.5),
+        trees=log_uniform(rng, 0.3, 3),
+        people=log_uniform(rng, 0.5, 2.2),
+        cars=log_uniform(rng, 0.4, 2.5),
         crossing=rng.uniform(0, 2),
         first_junction=rng.uniform(5, 80),
     )
@@ -94,18 +117,53 @@ def _any_light(rng: np.random.Generator) -> Light:
     return Light(
         azimuth=rng.uniform(-np.pi, np.pi),
         elevation=light.elevation * rng.uniform(0.6, 1.4),
-        sun=_jitter(rng, light.sun, 0.15, 0.04),
-        ambient=_jitter(rng, light.ambient, 0.15, 0.04),
-        zenith=_jitter(rng, light.zenith, 0.1, 0.05),
-        horizon=_jitter(rng, light.horizon, 0.08, 0.03),
-        visibility=light.visibility * _log_uniform(rng, 0.5, 2),
+        sun=jitter(rng, light.sun, 0.15, 0.04),
+        ambient=jitter(rng, light.ambient, 0.15, 0.04),
+        zenith=jitter(rng, light.zenith, 0.1, 0.05),
+        horizon=jitter(rng, light.horizon, 0.08, 0.03),
+        visibility=light.visibility * log_uniform(rng, 0.5, 2),
+    )
+
+
+def _any_lamps(rng: np.random.Generator) -> Light:
+    """Indoor light: warm or cold, bright or dim, and mostly from overhead."""
+    colour = np.array(jitter(rng, (0.92, 0.97, 1.0), 0.15, 0.05))
+    direct = rng.uniform(0.15, 0.5)
+    return _OVERCAST._replace(
+        azimuth=rng.uniform(-np.pi, np.pi),
+        elevation=rng.uniform(1.1, 1.45),
+        sun=tuple((colour * direct).tolist()),
+        ambient=tuple((colour * (1.1 - 0.6 * direct)).tolist()),
+    )
+
+
+def _any_tour(
+    rng: np.random.Generator,
+    course: Course,
+    heights: tuple[float, float],
+    speeds: tuple[float, float],
+    shake: float,
+) -> Tour:
+    """A robot whose camera height and speed lie in those ranges, and that shakes up to `shake`."""
+    zoom = log_uniform(rng, 0.55, 1.1)
+    return Tour(
+        course,
+        height=rng.uniform(*heights),
+        speed=log_uniform(rng, *speeds),
+        zoom=zoom,
+        pitch=rng.normal(-0.02, 0.05) / zoom,
+        shake=shake * rng.uniform(0.25, 1),
+        leg=rng.uniform(4, 14),
+        stop=rng.uniform(1.5, 4),
+        look=rng.uniform(-1.3, 1.3),
+        start=rng.uniform(0, 1000),
     )
 
 
 def _driving(rng: np.random.Generator) -> Route:
     """From standing still to 80 km/h, looking ahead or turning."""
     speed = float(rng.choice([0, rng.uniform(1, 5), rng.uniform(4, 10), rng.uniform(8, 22)]))
-    zoom, pace = _log_uniform(rng, 0.55, 1.7), rng.uniform(0.3, 0.9)
+    zoom, pace = log_uniform(rng, 0.55, 1.7), rng.uniform(0.3, 0.9)
     return Route(
         x=LANE + rng.uniform(-0.8, 0.8),
         height=rng.uniform(0.9, 2.0),
@@ -148,12 +206,3 @@ def _following(rng: np.random.Generator, street: Street) -> tuple[Route, list[Bo
         subject=(x, 1.0, lead),
     )
     return route, [build(rng, x, lead, 0.0, speed)]
-
-
-def _jitter(rng: np.random.Generator, colour: Vector, brightness: float, hue: float) -> Vector:
-    gains = np.exp(rng.normal(0, brightness) + rng.normal(0, hue, 3))
-    return tuple(np.multiply(colour, gains).tolist())
-
-
-def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return low * (high / low) ** rng.random()
