@@ -82,10 +82,12 @@ def _read_file(path: Path) -> Classes:
         if path.stat().st_size > _MAX_FILE_BYTES or suffix in (".yaml", ".yml"):
             raise InputError("this is no class list; give a .txt, .csv or config.json under 4 MB")
         text = path.read_text(encoding="utf-8-sig")
+        if "\0" in text:  # UTF-16 without a byte order mark
+            raise UnicodeError
         is_json = suffix == ".json" or text.lstrip().startswith("{")
         entries = _json_entries(text) if is_json else _text_entries(text, suffix == ".csv")
         return _assembled(list(entries))
-    except UnicodeDecodeError:
+    except UnicodeError:
         problem = "it is not UTF-8 text; save it as UTF-8"
     except (json.JSONDecodeError, csv.Error, RecursionError) as error:
         problem = f"{error}; correct its syntax"

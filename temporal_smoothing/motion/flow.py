@@ -39,7 +39,8 @@ def _tvl1(
     rows, columns = pictures[0].shape
     start = _dis(source, target, finest)
     start = cv2.resize(start, (columns, rows)) * np.float32(columns / start.shape[1])
-    solver = cv2.optflow.DualTVL1OpticalFlow.create(
+    # OpenCV 4.5 has only this spelling, which newer type stubs leave out.
+    solver = cv2.optflow.DualTVL1OpticalFlow_create(  # type: ignore[attr-defined]
         nscales=1,
         warps=1,
         lambda_=0.3,

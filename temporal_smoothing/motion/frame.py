@@ -92,6 +92,8 @@ def _shrunk(image: np.ndarray) -> np.ndarray:
     size = [
         max(round(side * scale / cell) * cell, _SHORTEST_SMALL_SIDE) for side in image.shape[1::-1]
     ]
+    if pixels == 1:  # OpenCV 4.5.4 cannot resize a single colour pixel
+        image = image.repeat(2, axis=0)
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         image = halved(image)
     return image if size == list(image.shape[1::-1]) else cv2.resize(image, size)

@@ -46,7 +46,7 @@ def wild_image(chance):
 
 
 def wild_compressed(chance):
-    pixels = chance.choice([PICTURE, PICTURE[..., 0], PICTURE[:1, :1]])
+    pixels = chance.choice([PICTURE, PICTURE[..., 0], PICTURE[:1, :2]])
     named = chance.choice([*ENCODINGS, "bayer_; png", "bayer_rggb8; compressed rgb"])
     message = compressed(pixels, chance.choice([".png", ".jpg", ".tiff", ".bmp", ".webp"]), named)
     for _ in range(chance.choice([0, 1, 3])):

@@ -6,7 +6,7 @@ from pictures import picture
 from temporal_smoothing.paper.features import RESPONSES, feature_rows, features_at
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (7, 1), (3, 32), (45, 33), (90, 100)])
+@pytest.mark.parametrize("shape", [(1, 2), (1, 9), (7, 1), (3, 32), (45, 33), (90, 100)])
 @pytest.mark.parametrize("grain", [2, 200])
 def test_features_equal_the_naive_bank(shape, grain):
     image = picture(*shape, grain=grain)

@@ -51,7 +51,7 @@ def _coarse_to_fine(
     first: np.ndarray, second: np.ndarray, tensor: MotionTensor, smoothness: float, robust: bool
 ) -> np.ndarray:
     _check_positive("smoothness", smoothness)
-    flow: np.ndarray = np.zeros((1, 1, 2), np.float32)
+    flow: np.ndarray = np.zeros((2, 2, 2), np.float32)  # OpenCV 4.5.4 cannot resize one pixel
     for source, target in zip(*map(_pyramid, grey_pair(first, second)), strict=True):
         rows, columns = source.shape
         growth = columns / flow.shape[1], rows / flow.shape[0]
