@@ -1,4 +1,4 @@
-"""A rendered stereo street drive with exact labels, flow and disparity."""
+"""Rendered stereo drives on streets, indoors and off-road, with exact ground truth."""
 
 from pathlib import Path
 

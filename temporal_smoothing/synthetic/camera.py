@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 @dataclass(frozen=True)
 class Camera:
-    """It looks along its own z, with x to the right and y up."""
+    """A camera that looks along its own z axis, with x to the right and y up."""
 
-    pose: np.ndarray
-    size: tuple[int, int]
+    pose: np.ndarray  # 3x4, camera to world
+    size: tuple[int, int]  # width, height
     focal: float  # pixels
 
     @classmethod
@@ -31,7 +31,7 @@ class Camera:
         return replace(self, pose=pose)
 
     def sees(self, poses: np.ndarray) -> np.ndarray:
-        """Poses in the world, in this camera's coordinates."""
+        """Convert poses from the world's coordinates to this camera's."""
         inverse = self.pose[:, :3].T
         seen = inverse @ poses
         seen[..., 3] -= inverse @ self.pose[:, 3]
@@ -45,6 +45,6 @@ class Camera:
 
     @property
     def optical_pose(self) -> np.ndarray:
-        """The 4x4 camera-to-world matrix with y down in both frames, as OpenCV and ROS have it."""
+        """The 4x4 camera-to-world matrix, with y pointing down as in a ROS optical frame."""
         flip_y = np.diag([1.0, -1.0, 1.0, 1.0])
         return flip_y @ np.vstack([self.pose, (0, 0, 0, 1)]) @ flip_y

@@ -8,14 +8,14 @@ _STEP = 0.05  # metres between samples
 
 
 class Course:
-    """It joins `corners`, which are (x, z), and rounds each corner over about `rounding` metres.
+    """A line through (x, z) `corners`, each of them rounded over about `rounding` metres.
 
     It repeats along z, so the first and last corners have the same x, and the first has z = 0.
     """
 
     def __init__(self, corners: ArrayLike, rounding: float) -> None:
         corners = np.asarray(corners, float)
-        self.length = float(corners[-1, 1])  # of one repeat, along z
+        self.length = float(corners[-1, 1])  # metres along z in one repeat
         distances = _distances_along(corners)
         shares = np.linspace(0, 1, round(distances[-1] / _STEP) + 1)
         points = np.column_stack(
@@ -28,11 +28,13 @@ class Course:
         self._points = repeats[middle]
         self._headings = np.arctan2(*np.gradient(repeats, axis=0)[middle].T)
         self._distances = _distances_along(self._points)
-        self.lap = float(self._distances[-1])  # of one repeat, along the course
+        self.lap = float(self._distances[-1])  # metres along the course in one repeat
 
     def place(self, offset: ArrayLike, distance: ArrayLike, heading: ArrayLike = 0.0) -> np.ndarray:
-        """The x, z and heading in the world of a place that is given relative to the course:
-        `offset` metres to its right, `distance` metres along it, and turned by `heading`."""
+        """Convert a place relative to the course into the world's x, z and heading.
+
+        The place is `distance` metres along the course and `offset` metres to its right.
+        """
         laps, distance = np.divmod(distance, self.lap)
         x, z, ahead = (
             np.interp(distance, self._distances, values)
@@ -42,7 +44,7 @@ class Course:
         return np.array([x, z + laps * self.length, ahead + heading])
 
     def clearance(self, x: float, z: float) -> float:
-        """How far a point is from the course."""
+        """How far a point is from the course's first repeat."""
         return float(np.hypot(self._points[:, 0] - x, self._points[:, 1] - z).min())
 
 

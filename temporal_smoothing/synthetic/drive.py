@@ -24,7 +24,7 @@ BASELINE = 0.3  # metres from the left camera to the right one
 
 
 class Drive:
-    """A calm drive down a sunny street. `size` is (width, height), and `rate` is in Hz."""
+    """Frames of a world, by default a sunny street. `size` is (width, height); `rate` is Hz."""
 
     def __init__(
         self,
@@ -166,6 +166,7 @@ class Frame:
         return self._here.motion_to(self._next)
 
     def _view(self, delay: float = 0.0, eye: int = 0) -> View:
+        """What the left (0) or right (1) camera sees `delay` seconds after this frame."""
         parts, route, time = self._world.parts, self._world.route, self.stamp + delay
         camera = route.camera(time, self._drive.size).moved((eye * BASELINE, 0, 0))
         return View(parts, poses_at(parts, route.places(parts, time, self.stamp), time), camera)

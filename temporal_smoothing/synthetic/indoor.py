@@ -20,7 +20,7 @@ _WALL = 0.06  # each of two neighbouring rooms has a wall this thick
 _FLOORS = (Texture.PLAIN, Texture.ASPHALT, Texture.PAVING, Texture.BRICKS)
 
 Builder = Callable[[np.random.Generator], Body]
-# The radius of the floor that each takes.
+# The radius of the floor space that each piece of furniture needs.
 _RADII: dict[Builder, float] = {
     furniture.table: 0.8,
     furniture.chair: 0.32,
@@ -31,7 +31,7 @@ _RADII: dict[Builder, float] = {
     furniture.shelves: 0.76,
     furniture.rack: 0.76,
 }
-# How often each of those occurs in a kind of room.
+# How often each piece occurs in each kind of room, in the order of `_RADII`.
 _MIXES = {
     "corridor": (0, 3, 2, 2, 1, 2, 0, 0),
     "office": (10, 6, 1, 2, 0.7, 0.5, 3, 0),
@@ -41,7 +41,7 @@ _MIXES = {
 
 @dataclass(frozen=True)
 class Room:
-    """It spans `near` to `far` along z. `entry` and `exit` are the x of its two doorways."""
+    """A room from `near` to `far` along z. `entry` and `exit` are the x of its two doorways."""
 
     kind: str
     near: float
@@ -53,12 +53,12 @@ class Room:
     height: float
 
     def corners(self) -> list[tuple[float, float]]:
-        """The way through it: in to the middle, across, and out."""
+        """The course's corners: it runs from the entry to the room's middle, then sideways."""
         middle = (self.near + self.far) / 2
         return [(self.entry, self.near), (self.entry, middle), (self.exit, middle)]
 
     def walls(self) -> Iterator[tuple[float, float, float, float]]:
-        """The centre x and z, inward heading and length of each stretch between the doorways."""
+        """The centre x and z, inward heading and length of each of the six pieces of wall."""
         for x, heading in ((self.left, np.pi / 2), (self.right, -np.pi / 2)):
             yield x, (self.near + self.far) / 2, heading, self.far - self.near
         for door, z, heading in self.doorways():
@@ -67,7 +67,7 @@ class Room:
                 yield (start + end) / 2, z, heading, end - start
 
     def doorways(self) -> list[tuple[float, float, float]]:
-        """The centre x and z, and the inward heading, of both."""
+        """The centre x and z, and the inward heading, of both doorways."""
         return [(self.entry, self.near + _WALL, 0.0), (self.exit, self.far - _WALL, np.pi)]
 
 
@@ -89,7 +89,7 @@ class Building:
             yield _floor_and_ceiling(rng, room)
             yield from _walls(rng, room)
             yield from self._furniture(rng, room)
-        # They keep to the robot's left, and walk towards it or overtake it.
+        # People keep to the robot's left, and walk towards it or overtake it.
         for distance in spots(rng, 0, self.course.lap, 1.5, 0.07 * self.people):
             kind = traffic.pedestrian if rng.random() < 0.7 else traffic.porter
             yield kind(rng, -0.6, distance, np.pi * (rng.random() < 0.7), rng.uniform(0.5, 1.4))
@@ -165,9 +165,8 @@ def _walls(rng: np.random.Generator, room: Room) -> Iterator[Body]:
     fittings = (furniture.door, furniture.picture, furniture.window)
     for x, z, heading, length in room.walls():
         wall = Body("building", x, z, heading)
-        wall.add(
-            BOX, (0, room.height / 2, -_WALL / 2), (length, room.height, _WALL), colour, texture
-        )
+        middle, size = (0, room.height / 2, -_WALL / 2), (length, room.height, _WALL)
+        wall.add(BOX, middle, size, colour, texture)
         wall.add(BOX, (0, 0.05, 0), (length, 0.1, 0.03), skirting)
         yield wall
         for along in spots(rng, 0.6 - length / 2, length / 2 - 0.6, 1.2, 0.6):

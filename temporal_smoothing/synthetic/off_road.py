@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Trail:
         yield from self._land(rng)
         yield from self._surface(rng)
         yield from self._traffic(rng)
-        # What to build, how many for each metre of trail, and how far from its edge they stand.
+        # What to build, how many per metre of trail, and the range of distances from its edge.
         for build, density, nearest, farthest in (
             (self._tree, 0.35 * self.trees, 1.2, 25),
             (self._sapling, 0.2 * self.trees, 0.5, 10),
@@ -63,7 +64,7 @@ class Trail:
         for z in np.arange(0, _LENGTH, 20):
             land = Body("vegetation", 0, z)
             land.add(BOX, (0, -0.1, 0), (400, 0.1, 20.01), self.grass, Texture.LEAVES)
-            # A hill starts at its body's z, so that it enters the world hidden in the haze.
+            # The hill lies beyond its body's z, so it is still in the haze when it first appears.
             x, size = (
                 rng.choice([-1, 1]) * rng.uniform(40, 70),
                 rng.uniform((30, 3, 30), (55, 22, 40)),
@@ -110,16 +111,8 @@ class Trail:
         body, height, girth = Body("vegetation"), rng.uniform(3, 7), rng.uniform(0.05, 0.2)
         bark, lean = jitter(rng, _BARK, 0.4, 0.05), rng.normal(0, 0.08)
         trunk, crown = (girth, height, girth), (height / 3, height / 4, height / 3)
-        body.add(
-            CYLINDER,
-            (0, -0.1, 0),
-            trunk,
-            bark,
-            Texture.LEAVES,
-            hang=-height / 2,
-            pitch=lean,
-            label="pole",
-        )
+        pose: dict[str, Any] = {"hang": -height / 2, "pitch": lean}
+        body.add(CYLINDER, (0, -0.1, 0), trunk, bark, Texture.LEAVES, label="pole", **pose)
         for x, y, z in rng.uniform(-0.1, 0.1, (4, 3)) * height:
             middle = (x, 0.85 * height + 2 * y, z + lean * height)
             body.add(FOLIAGE, middle, crown, self.leaves, Texture.LEAVES)
@@ -137,17 +130,8 @@ class Trail:
         body, height = Body("vegetation", stride=2.0), rng.uniform(0.25, 0.8)
         blade, colour = (0.035, height, 0.02), jitter(rng, self.grass, 0.25, 0.08)
         for x, z in rng.normal(0, 0.06, (5, 2)):
-            body.add(
-                BOX,
-                (x, -0.05, z),
-                blade,
-                colour,
-                taper=(0.9, 0.9),
-                hang=-height / 2,
-                pitch=4 * z,
-                roll=-4 * x,
-                swing=0.08,
-            )
+            pose = {"hang": -height / 2, "pitch": 4 * z, "roll": -4 * x, "swing": 0.08}
+            body.add(BOX, (x, -0.05, z), blade, colour, taper=(0.9, 0.9), **pose)
         return body
 
     def _rock(self, rng: np.random.Generator, width: float = 0.0) -> Body:
@@ -155,17 +139,8 @@ class Trail:
         for shape in (BOX, BOX, BALL):
             size, (pitch, roll) = width * rng.uniform(0.6, 1, 3), rng.normal(0, 0.35, 2)
             middle, colour = rng.uniform(-0.1, 0.2, 3) * width, jitter(rng, self.stone, 0.1, 0.01)
-            body.add(
-                shape,
-                tuple(middle),
-                tuple(size),
-                colour,
-                Texture.ASPHALT,
-                (1, 1),
-                taper=(0.4, 0.4),
-                pitch=pitch,
-                roll=roll,
-            )
+            form = {"taper": (0.4, 0.4), "pitch": pitch, "roll": roll}
+            body.add(shape, tuple(middle), tuple(size), colour, Texture.ASPHALT, (1, 1), **form)
         return body
 
     def _stone(self, rng: np.random.Generator) -> Body:

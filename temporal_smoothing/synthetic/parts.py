@@ -1,6 +1,6 @@
-"""The rigid parts that the street is made of, and where each one is at a given time.
+"""The rigid parts that a world is made of, and where each one is at a given time.
 
-Lengths are metres, with x to the right, y up and z along the street. A pose is a 3x4 matrix
+Lengths are metres, with x to the right, y up and z along the drive. A pose is a 3x4 matrix
 that takes a part's own coordinates to those of the world or of a camera.
 """
 
@@ -32,7 +32,7 @@ BOX, CYLINDER, BALL, FOLIAGE = range(4)
 
 # A world repeats along z, so a drive can be of any length.
 STREET_LENGTH = 400.0
-SHARE_AHEAD = 0.8  # of one repeat; the rest lies behind the camera
+SHARE_AHEAD = 0.8  # this much of a repeat lies ahead of the camera, and the rest behind it
 WORLD_WIDTH = 120.0  # a body that leaves on one side comes back on the other
 
 Colour = Sequence[float] | np.ndarray  # BGR in 0..1
@@ -42,17 +42,17 @@ PART = np.dtype(
         ("label", "i4"),
         ("shape", "i4"),
         ("texture", "i4"),
-        ("tile", "f8", 2),  # the size of one repeat of the texture
+        ("tile", "f8", 2),  # the width and height of one repeat of the texture
         ("colour", "f8", 3),
         ("gloss", "f8"),
         ("half", "f8", 3),  # half of the size
-        ("taper", "f8", 2),  # the share of a box's width and length that its top has lost
-        ("joint", "f8", 3),  # on the body
-        ("hang", "f8"),  # from the joint down to the part's centre
+        ("taper", "f8", 2),  # how much narrower and shorter a box is at its top, from 0 to 1
+        ("joint", "f8", 3),  # the point that the part turns about, in the body's coordinates
+        ("hang", "f8"),  # how far the part's centre is below the joint, before it turns
         ("pitch", "f8"),
         ("roll", "f8"),
-        ("swing", "f8"),  # radians about the joint
-        ("stride", "f8"),  # radians of the swing's phase a second
+        ("swing", "f8"),  # the amplitude, in radians, of a swing that is added to the pitch
+        ("stride", "f8"),  # the swing's angular frequency, in radians a second
         ("start", "f8", 2),  # the body's x and z at time zero
         ("heading", "f8"),
         ("speed", "f8"),
@@ -64,7 +64,7 @@ PART = np.dtype(
 
 @dataclass
 class Body:
-    """Parts of one class that travel together in a straight line, along their own z."""
+    """Parts that travel together at a steady speed, in the direction of their heading."""
 
     label: str
     x: float = 0.0
@@ -91,6 +91,7 @@ class Body:
         swing: float = 0.0,
         label: str = "",
     ) -> None:
+        """Add a part. `PART` explains the arguments; `label` overrides the body's class."""
         look = (CLASSES.index(label or self.label), shape, texture, tile, colour, gloss)
         form = ([side / 2 for side in size], taper, joint, hang, pitch, roll)
         self.parts.append((*look, *form, swing))

@@ -1,7 +1,8 @@
 """Which face of which part each pixel sees, and how far away.
 
-Each part is a unit shape in its own coordinates. Rays are cast at it row by row over its bounds
-in the image, without branches and in float32, so that the loops vectorise.
+Rays are scaled into each part's own coordinates, where it is a unit box, cylinder or ball. They are
+cast row by row over the part's bounding box in the image. The inner loops use float32 and have no
+branches, so that the compiler can vectorise them.
 """
 
 import math
@@ -15,17 +16,17 @@ from temporal_smoothing.synthetic.vectors import Vector
 
 SKY = -1
 FACES = 8  # a surface is `part * FACES + face`
-CURVED = 6  # the faces before it are flat: +x, -x, +y, -y, +z, -z
+CURVED = 6  # the face of a round surface; faces 0 to 5 are flat: +x, -x, +y, -y, +z, -z
 
 _NEAR, _FAR = np.float32(0.2), np.float32(np.inf)
 _ZERO, _ONE = np.float32(0), np.float32(1)
-_LANES = 8  # rows are cast in whole vectors
+_LANES = 8  # rows are padded to a multiple of this, to fill whole SIMD vectors
 _LEAF_CELLS = 64
 _LEAF_CELLS_A_METRE = np.float32(30)
 
 
 def _leaves() -> np.ndarray:
-    """Where foliage is solid, as a volume that tiles."""
+    """A boolean volume, repeated through space, that says where foliage has leaves."""
     coarse: np.ndarray = np.random.default_rng(0).random((_LEAF_CELLS,) * 3, np.float32)
     for _ in range(3):
         coarse = cv2.blur(coarse, (3, 3)).transpose(1, 2, 0).copy()
@@ -49,14 +50,17 @@ def rasterise(
     buffers = np.empty((2, *size[::-1]), np.float32)  # one block, for fewer page faults
     depth, surfaces = buffers[0], buffers[1].view(np.int32)
     depth[:], surfaces[:] = np.inf, SKY
-    near_first = np.argsort(poses[:, 2, 3])  # spares the look-up of hidden leaves
+    near_first = np.argsort(poses[:, 2, 3])  # so that hidden leaves need no look-up
     _cast(parts, poses, near_first, focal, perspective, _LEAVES, depth, surfaces)
     return depth, surfaces
 
 
 @kernel
 def _bounds(pose: np.ndarray, half: np.ndarray, perspective: bool) -> tuple[float, ...]:
-    """The least and greatest x and y, at unit focal length, of a box cut at the near plane."""
+    """A box's left, right, bottom and top in the image, for a focal length of 1.
+
+    Whatever lies behind the near plane is cut off first.
+    """
     left = bottom = 1e6
     right = top = -1e6
     for corner in range(8):
@@ -88,7 +92,7 @@ def _corner(pose: np.ndarray, half: np.ndarray, corner: int) -> Vector:
 
 @kernel
 def _in_units(pose: np.ndarray, half: np.ndarray, x: float, y: float, z: float) -> tuple:
-    """A vector of the camera's in the unit shape's coordinates."""
+    """Convert a vector from the camera's coordinates to those of the unit shape."""
     return (
         np.float32((pose[0, 0] * x + pose[1, 0] * y + pose[2, 0] * z) / half[0]),
         np.float32((pose[0, 1] * x + pose[1, 1] * y + pose[2, 1] * z) / half[1]),
@@ -103,9 +107,12 @@ def _along(start: tuple, step: tuple, count: np.floating) -> tuple:
 
 @kernel
 def _clip(span: tuple, gap: np.floating, approach: np.floating, face: int) -> tuple:
-    """Cut a ray's (entry, exit, entry face) by a plane that lies `gap` outside its origin."""
+    """Narrow the span (entry, exit, entry face) in which a ray is inside a shape, by one plane.
+
+    The ray starts `gap` inside the plane, and moves towards it by `approach` per unit of depth.
+    """
     entry, leave, entry_face = span
-    depth = gap / abs(approach)  # a parallel ray may approach at minus zero
+    depth = gap / abs(approach)  # abs, because a parallel ray's approach can be -0.0
     enters = (approach < _ZERO) & (-depth > entry)
     leaves = (approach >= _ZERO) & (depth < leave)
     return (
@@ -128,8 +135,11 @@ def _hit_box(origin: tuple, ray: tuple, lean_x: np.floating, lean_z: np.floating
 
 @inlined
 def _hit_round(origin: tuple, ray: tuple, ball: np.floating) -> tuple:
-    """A ball, or with `ball` zero a cylinder along y. Solved from the nearest point, since the
-    usual discriminant loses a small, far shape in float32."""
+    """Intersect a ray with a ball if `ball` is 1, or with a cylinder along y if it is 0.
+
+    This starts from the ray's closest point to the centre. The usual quadratic formula is too
+    imprecise in float32 for a small shape that is far away.
+    """
     inverse = _ONE / (ray[0] * ray[0] + ball * ray[1] * ray[1] + ray[2] * ray[2])
     nearest = -(origin[0] * ray[0] + ball * origin[1] * ray[1] + origin[2] * ray[2]) * inverse
     x, y, z = _along(origin, ray, nearest)

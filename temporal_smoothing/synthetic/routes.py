@@ -65,7 +65,7 @@ class Tour:
     speed: float
     zoom: float  # the focal length in image widths
     pitch: float
-    shake: float  # radians, and also metres of bounce
+    shake: float  # the size of bumps: radians of rotation, and metres of height
     leg: float  # seconds of driving between two stops
     stop: float  # seconds that a stop lasts
     look: float  # the largest yaw that it turns to at a stop
@@ -78,9 +78,10 @@ class Tour:
 
     def camera(self, time: float, size: tuple[int, int]) -> Camera:
         x, z, yaw = self.course.place(_KEEP_RIGHT, self.speed * self._driven(time))
+        # During a stop it turns away and back. The cosine varies the direction from stop to stop.
         stops, elapsed = divmod(self.start + time, self.leg + self.stop)
         turned = np.sin(np.pi * max(elapsed - self.leg, 0) / self.stop) ** 2
-        # At most 0.3 rad for each second of the stop, which bounds the rate of turn.
+        # A short stop allows only a small turn, so that the robot turns at under 1 rad/s.
         most = 0.3 * self.stop
         yaw += turned * np.clip(self.look * np.cos(2 * stops) - yaw, -most, most)
         # The bumps come from the ground, so they pause when the robot does.
@@ -98,7 +99,7 @@ class Tour:
         return places
 
     def _driven(self, time: float) -> float:
-        """How long the distance covered so far would take at full speed."""
+        """The distance covered by `time`, in seconds of driving at full speed."""
         legs, elapsed = divmod(self.start + time, self.leg + self.stop)
         starting = min(elapsed, _BRAKING)
         cruising = np.clip(elapsed - _BRAKING, 0, self.leg - 2 * _BRAKING)

@@ -22,7 +22,7 @@ _WHITE = (0.95, 0.95, 0.95)
 def building(
     rng: np.random.Generator, x: float, z: float, side: int, length: float, floors: int, tint: float
 ) -> Body:
-    """Its front is at `x`, from `z` on. `tint` is how far its colour strays from masonry's."""
+    """Its front is at `x` and starts at `z`. `tint` mixes paint into the colour of masonry."""
     bay = length / max(round(length / rng.uniform(2.4, 3.2)), 1)
     storey, depth = rng.uniform(2.8, 3.3), 4 * bay
     height, tile = floors * storey, (2 * bay, 2 * storey)

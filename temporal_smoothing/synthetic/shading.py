@@ -1,4 +1,4 @@
-"""Colours from surfaces: texture, sun, shadow, sky and haze.
+"""The colour of each pixel, from texture, sun, shadow, sky and haze.
 
 Apart from haze, a point has the same colour from every viewpoint, as flow and stereo assume.
 """
@@ -26,8 +26,8 @@ from temporal_smoothing.synthetic.vectors import (
 
 _SHADOW_SIDE = 640
 _SHADOW_TEXELS_A_METRE = 8.0
-_SHADOW_LIFT = 0.14  # metres off a surface, so that it does not shade itself
-_GROUND_LEVEL = 0.05  # what lies lower casts no shadow
+_SHADOW_LIFT = 0.14  # shadows are looked up this far off a surface, or it would shade itself
+_GROUND_LEVEL = 0.05  # parts whose centre is lower than this cast no shadow
 _CEILING = CLASSES.index("sky")  # casts no shadow, so that the sun can stand in for its lamps
 _CLOUDS = int(Texture.CLOUDS)
 
@@ -68,7 +68,10 @@ def render(
 
 
 def _sun_camera(light: Light, camera: Camera) -> Camera:
-    """It covers what lies ahead, and moves by whole texels so that shadows do not crawl."""
+    """The view from the sun, for a shadow map of the area ahead of `camera`.
+
+    It moves by whole texels, so that the edges of shadows do not flicker.
+    """
     size = (_SHADOW_SIDE, _SHADOW_SIDE)
     angles = (light.azimuth + np.pi, -light.elevation, 0.0)
     sun = Camera.at((0, 0, 0), angles, size, _SHADOW_TEXELS_A_METRE)
@@ -78,7 +81,7 @@ def _sun_camera(light: Light, camera: Camera) -> Camera:
 
 @kernel
 def _normal(part: np.record, face: int, point: Vector) -> Vector:
-    """In the part's coordinates. A glossy box is shaded as if it bulged."""
+    """The unit normal, in the part's coordinates. A glossy part is shaded as if it were convex."""
     half_x, half_y, half_z = part.half[0], part.half[1], part.half[2]
     side = -1.0 if face & 1 else 1.0
     if face == CURVED:
@@ -98,7 +101,7 @@ def _normal(part: np.record, face: int, point: Vector) -> Vector:
 
 @kernel
 def _flatten(vector: Vector, normal: Vector) -> tuple[float, float]:
-    """The two coordinates that run along the surface."""
+    """Project a vector onto the two axes that lie most nearly in the surface."""
     if abs(normal[1]) > 0.85:
         return vector[0], vector[2]
     return (vector[2] if abs(normal[0]) > abs(normal[2]) else vector[0]), vector[1]
@@ -106,7 +109,10 @@ def _flatten(vector: Vector, normal: Vector) -> tuple[float, float]:
 
 @inlined
 def _sunlit(shadows: np.ndarray, point: Vector) -> float:
-    """The share of sunlight at a point in the sun's coordinates. Shadows fade at the map's rim."""
+    """The share of sunlight that reaches a point, which is given in the sun's coordinates.
+
+    Shadows fade out towards the edge of the shadow map.
+    """
     x, y = point[0] * _SHADOW_TEXELS_A_METRE, -point[1] * _SHADOW_TEXELS_A_METRE
     centre = (_SHADOW_SIDE - 1) / 2
     margin = centre - 1 - max(abs(x), abs(y))
@@ -151,7 +157,7 @@ def _surface(
     own_normal = _normal(part, face, own_point)
     normal = rotate(axes, own_normal)
 
-    # How far the next pixel to the right, and the next one up, lie along the surface.
+    # The texture is averaged over the pixel's footprint on the surface. These are its two sides.
     slant = -1 / min(dot(normal, ray), -0.01)
     right = plus(unrotate(axes, (1.0, 0.0, 0.0)), own_ray, normal[0] * slant)
     up = plus(unrotate(axes, (0.0, 1.0, 0.0)), own_ray, normal[1] * slant)

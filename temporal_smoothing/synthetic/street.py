@@ -14,8 +14,8 @@ from temporal_smoothing.synthetic.vectors import Vector
 LANE = 1.6  # from the centre line to the middle of a lane
 CYCLE_LANE = 3.7
 _BLOCK = 80.0
-_SIDE_STREET = 9.0  # the last metres of each block
-_LAND = 200.0  # to either side
+_SIDE_STREET = 9.0  # the width of the side street at the end of each block
+_LAND = 200.0  # metres of ground to either side
 _KERB_HEIGHT = 0.12
 
 
@@ -34,7 +34,7 @@ class Street:
     trees: float = 1.0
     people: float = 1.0
     cars: float = 1.0
-    crossing: float = 0.0  # of those who cross the road
+    crossing: float = 0.0  # the density of traffic that crosses the road
     first_junction: float = 58.0
 
     def kerb(self, side: int) -> float:
@@ -42,7 +42,10 @@ class Street:
         return 4.3 + 2.1 * self.parking[side > 0]
 
     def bodies(self, rng: np.random.Generator, speed: float, headway: float) -> Iterator[Body]:
-        """Everything on the street. The right lane moves at `speed`, clear up to `headway`."""
+        """Everything on the street.
+
+        Cars in the camera's lane drive at `speed`, and the first is `headway` metres ahead.
+        """
         for start in np.arange(0, STREET_LENGTH, _BLOCK) + self.first_junction + _SIDE_STREET:
             yield from self._road(rng, start)
             for side in (-1, 1):

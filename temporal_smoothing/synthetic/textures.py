@@ -1,8 +1,8 @@
 """Procedural textures that tile, and their filtered look-up.
 
 A texel has two channels: a gain on the part's own colour, and how much sky it mirrors.
-Each texture is a rip-map, a mip-map halved along u and v separately, which keeps a road or a
-facade sharp across the view while it is blurred along it.
+Each texture is stored as a rip-map: copies that are halved along u and v independently. A road
+seen at a low angle can then be blurred along its length and stay sharp across its width.
 """
 
 import math
@@ -59,7 +59,7 @@ def make_textures(rng: np.random.Generator, grain: float) -> np.ndarray:
 
 
 def _noise(rng: np.random.Generator, slope: float, blur: float = 0.5) -> np.ndarray:
-    """Noise of unit deviation whose amplitude falls as frequency to the power of `slope`."""
+    """Noise with a standard deviation of 1, and a spectrum that falls as 1 / frequency ** slope."""
     frequency = np.hypot(np.fft.fftfreq(SIDE)[:, None], np.fft.rfftfreq(SIDE))
     amplitude = (frequency + 1 / SIDE) ** -slope * np.exp(-2 * (np.pi * blur * frequency) ** 2)
     amplitude[0, 0] = 0
@@ -83,7 +83,7 @@ def _windows(
     floors: int = 1,
     frames: bool = True,
 ) -> np.ndarray:
-    """A wall with a window in each bay of each floor; `opening` is the share that it takes."""
+    """A wall with a grid of windows. `opening` is a window's share of its bay and its floor."""
     texture = np.dstack([wall, np.zeros_like(wall)])
     reflections = np.clip(0.3 + 0.08 * _noise(rng, 1.8), 0.05, 1)
     bay, floor = SIDE // bays, SIDE // floors
@@ -105,7 +105,7 @@ def _windows(
 
 
 def _rip_map(texture: np.ndarray) -> np.ndarray:
-    """Every halving side by side: along each axis, the level of n texels lies at n..2n."""
+    """All the reduced copies in one array. Along each axis, the copy n texels long is at n..2n."""
     rip_map = np.zeros((2 * SIDE, 2 * SIDE, 2), np.float32)
     sides = [SIDE >> level for level in range(_LEVELS + 1)]
     for rows in sides:
@@ -118,7 +118,10 @@ def _rip_map(texture: np.ndarray) -> np.ndarray:
 
 @kernel
 def _taps(position: float, footprint: float) -> tuple[tuple, tuple]:
-    """Along one axis: two texels in each of the two nearest levels, and their four weights."""
+    """The four texels to blend along one axis, and their weights.
+
+    They are the two neighbours of `position` in each of the two levels that best fit `footprint`.
+    """
     fine, texels = SIDE, footprint * SIDE
     while texels >= 2 and fine > 2:
         fine, texels = fine >> 1, texels * 0.5
@@ -141,7 +144,7 @@ def _neighbours(position: float, side: int) -> tuple[np.uint32, np.uint32, float
 def look_up(
     textures: np.ndarray, texture: int, u: float, v: float, width: float, height: float
 ) -> tuple[float, float]:
-    """Both channels, averaged over a footprint around (u, v). All are in tiles."""
+    """Both channels, averaged over `width` by `height` around (u, v). The unit is one tile."""
     columns, across = _taps(u, width)
     rows, up = _taps(v, height)
     gain = mirror = np.float32(0)

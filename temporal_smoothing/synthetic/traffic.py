@@ -17,7 +17,7 @@ def car(rng: np.random.Generator, x: float, z: float, heading: float, speed: flo
     """A saloon, a hatchback or a van."""
     body = Body("car", x, z, heading, speed)
     colour, width = paint(rng), rng.uniform(1.7, 1.9)
-    # Its length, the height of its waist, and the cabin's length, height, place and taper.
+    # The length and height of the lower body; then the cabin's length, height, offset and taper.
     kinds = [
         (4.5, 0.92, 2.9, 0.5, -0.15, 0.48),
         (3.9, 0.95, 2.9, 0.55, -0.42, 0.36),
@@ -97,7 +97,10 @@ def _person(
     arms: float,
     reach: float = 0.0,
 ) -> None:
-    """`legs` and `arms` are how far they swing; `reach` is how far the arms point forward."""
+    """Add a human figure to `body`.
+
+    `legs` and `arms` are how many radians those swing, and `reach` raises the arms forward.
+    """
     skin = np.array([0.58, 0.68, 0.88]) * rng.uniform(0.4, 1)
     coat, trousers = paint(rng, 0.9), paint(rng, 0.5) * 0.6
     hair = np.array([0.14, 0.22, 0.3]) * rng.uniform(0.2, 1.8)

@@ -1,4 +1,4 @@
-"""Exact correspondence between two views of the street."""
+"""Ground truth: what each pixel of a view shows, and where another view shows it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,7 +48,7 @@ class View:
         return np.append(self.parts["object"], np.uint16(0))[self._hits[1]]
 
     def motion_to(self, other: "View") -> np.ndarray:
-        """Each pixel's flow to the other view, then its inverse depth there."""
+        """Each pixel's (x, y) flow to the other view and its inverse depth there, as channels."""
         here, there = self.camera.sees(self.poses), other.camera.sees(other.poses)
         moves = np.zeros((len(here) + 1, 3, 4))
         moves[:-1, :, :3] = there[..., :3] @ here[..., :3].transpose(0, 2, 1)
@@ -57,12 +57,13 @@ class View:
         return _reproject(self.inverse_depth, self._hits[1], moves, self.camera.focal)
 
     def shows(self, motion: np.ndarray) -> np.ndarray:
-        """Which pixels of a `motion_to` this view land inside it and are not hidden."""
+        """Which pixels of another view are visible in this one, given their `motion_to` it."""
         rows, columns = motion.shape[:2]
         y, x = np.mgrid[:rows, :columns].astype(np.float32)
         x, y, expected = x + motion[..., 0], y + motion[..., 1], motion[..., 2]
         inside = (x >= 0) & (x <= columns - 1) & (y >= 0) & (y <= rows - 1)
-        # Interpolation is exact across a slanted plane, and the nearest pixel at its edge.
+        # Linear interpolation is right within a slanted plane, and the nearest pixel is right at
+        # the plane's edge, so a match with either counts.
         errors = [
             abs(cv2.remap(self.inverse_depth, x, y, interpolation) - expected)
             for interpolation in (cv2.INTER_LINEAR, cv2.INTER_NEAREST)
@@ -78,7 +79,7 @@ def _reproject(
     motion = np.empty((rows, columns, 3), np.float32)
     for row in range(rows):
         for column in range(columns):
-            # Homogeneous, so that the sky at infinity needs no case of its own.
+            # In homogeneous coordinates, the sky at infinity needs no special case.
             x, y = (column - (columns - 1) / 2) / focal, ((rows - 1) / 2 - row) / focal
             w, move = inverse_depth[row, column], moves[owners[row, column]]
             new_x = move[0, 0] * x + move[0, 1] * y + move[0, 2] + move[0, 3] * w

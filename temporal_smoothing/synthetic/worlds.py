@@ -1,4 +1,7 @@
-"""A street with its light, the camera's route and its sensor: one calm, or drawn at random."""
+"""Whole worlds: a scene with its light, the camera's route and its sensor.
+
+The order of the random draws is part of a world. Changing it changes what every seed renders.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -144,7 +147,7 @@ def _any_tour(
     speeds: tuple[float, float],
     shake: float,
 ) -> Tour:
-    """A robot whose camera height and speed lie in those ranges, and that shakes up to `shake`."""
+    """A robot with a random camera height and speed. `shake` is the most that it may shake."""
     zoom = log_uniform(rng, 0.55, 1.1)
     return Tour(
         course,
@@ -180,9 +183,9 @@ def _driving(rng: np.random.Generator) -> Route:
 
 
 def _following(rng: np.random.Generator, street: Street) -> tuple[Route, list[Body]]:
-    """A hand-held camera that pans after someone near, often across the kerb's poles and trees."""
+    """A hand-held camera that follows a near car or person, often past poles and trees."""
     sidewalk = street.kerb(1) + street.sidewalk - 0.9
-    # Who, where, how fast, how large a view they need, and where the camera may be.
+    # For each subject: its builder, x, range of speeds and size, and the camera's choices of x.
     build, x, speeds, extent, viewpoints = (
         (traffic.car, LANE, (4, 14), 3.5, (sidewalk + 0.6, -street.kerb(-1) - 1.0)),
         (traffic.cyclist, CYCLE_LANE, (3, 8), 2.4, (sidewalk + 0.6, 0.0)),

@@ -21,7 +21,7 @@ def test_a_look_up_is_the_mean_of_the_texels_under_its_footprint(textures, colum
     assert found == pytest.approx(texels.mean(axis=(0, 1), dtype=float), abs=1e-4)
 
 
-def test_a_texture_does_not_pop_as_it_recedes(textures):
+def test_a_texture_changes_smoothly_with_distance(textures):
     footprints = np.geomspace(0.5 / SIDE, 2, 2000)
     gains = [look_up(textures, FACADE, 0.3, 0.3, size, size)[0] for size in footprints]
     assert np.ptp(gains) > 0.3

@@ -67,3 +67,10 @@ def test_a_building_is_closed():
 def test_seeds_differ_and_each_repeats(kind, drives):
     assert not any(np.array_equal(a.labels(0), b.labels(0)) for a, b in pairwise(drives))
     assert np.array_equal(getattr(Drive, kind)(0, SIZE).image(0), drives[0].image(0))
+
+
+def test_a_street_seed_keeps_its_world():
+    """The shipped classifier and metric were fitted on these. The light is the last thing drawn."""
+    world = Drive.varied(1).world
+    assert (len(world.parts), world.light.visibility) == (7288, pytest.approx(61.239312))
+    assert len(Drive().world.parts) == 6269
