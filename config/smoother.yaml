@@ -53,8 +53,8 @@
     # The tensor with the scores. Needed only when a tensor_list holds several.
     tensor_name: ""
 
-    # How scores find their image. history matches stamps; arrival takes the newest image; exact
-    # and approximate are message_filters' synchronizers.
+    # How scores find their image. history and exact match stamps; approximate allows 15 ms;
+    # arrival ignores stamps and takes the newest image.
     sync: history  # history, arrival, exact, approximate
 
     # The library that decodes images.

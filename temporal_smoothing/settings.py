@@ -139,8 +139,8 @@ class NodeSettings(SettingGroup):
     )
     sync: str = setting(
         "history",
-        "How scores find their image. history matches stamps; arrival takes the newest image; "
-        "exact and approximate are message_filters' synchronizers.",
+        "How scores find their image. history and exact match stamps; approximate allows 15 ms; "
+        "arrival ignores stamps and takes the newest image.",
         choices=("history", "arrival", "exact", "approximate"),
     )
     decoder: str = decoder_setting()

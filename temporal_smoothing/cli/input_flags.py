@@ -45,7 +45,7 @@ def add_input_flags(
         "--scores", type=Path, metavar="DIR", help="A .npy, .npz or label .png for each frame."
     )
     source.add_argument("--scores-topic", metavar="TOPIC", help="A topic of the bag.")
-    for_topic = parser.add_argument_group("with --scores-topic")
+    for_topic = parser.add_argument_group("with a bag")
     for declared in fields(NodeSettings):
         if declared.name in ("sync", "tensor_name"):
             add_flag(for_topic, declared)
@@ -76,7 +76,11 @@ def with_scores(
     from temporal_smoothing.models.segmenter import Segmenter
     from temporal_smoothing.recordings.scoring import classified, with_stored_scores
 
-    if "scores" not in arguments or arguments.scores_topic:
+    if "scores" not in arguments:
+        return recording
+    if recording.topics:
+        recording.topics.check_stamps()
+    if arguments.scores_topic:
         return recording
     if arguments.scores:
         return with_stored_scores(recording, arguments.scores, only)

@@ -6,38 +6,38 @@ from collections.abc import Callable
 from threading import Condition
 
 from temporal_smoothing.limits import MAX_HISTORY_BYTES
-from temporal_smoothing.stream.pairing import Step
+from temporal_smoothing.stream.pairing import Pair
 
 Command = Callable[[], None]
 
-_PATIENCE = 0.25  # seconds that a step may wait, so that a burst or a hiccup loses nothing
+_PATIENCE = 0.25  # seconds that a pair may wait, so that a burst or a hiccup loses nothing
 _CATCH_UP = 1.0  # seconds without a skip after which patience returns
 
 
 class Backlog:
-    """Steps and commands in order, from the executor's thread to the worker's.
+    """Pairs and commands in order, from the executor's thread to the worker's.
 
-    Once a step has waited too long only the newest are kept, which holds latency near one frame
+    Once a pair has waited too long only the newest are kept, which holds latency near one frame
     for as long as the overload lasts. Commands are never skipped.
     """
 
     def __init__(
-        self, on_skip: Callable[[Step], None], clock: Callable[[], float] = time.monotonic
+        self, on_skip: Callable[[Pair], None], clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._on_skip, self._clock = on_skip, clock
-        self._queue: deque[tuple[float, Step | Command]] = deque()
+        self._queue: deque[tuple[float, Pair | Command]] = deque()
         self._changed = Condition()
         self._impatient_until = 0.0
         self.closed = False
 
-    def put(self, work: Step | Command) -> None:
+    def put(self, work: Pair | Command) -> None:
         with self._changed:
             self._queue.append((self._clock(), work))
             if self._overloaded():
                 self._skip_to_newest()
             self._changed.notify()
 
-    def take(self) -> Step | Command | None:
+    def take(self) -> Pair | Command | None:
         """Waits for work. None once closed."""
         with self._changed:
             self._changed.wait_for(lambda: self._queue or self.closed)
@@ -48,23 +48,23 @@ class Backlog:
             self.closed = True
             self._changed.notify()
 
-    def _steps(self) -> list[Step]:
-        return [work for _, work in self._queue if isinstance(work, Step)]
+    def _pairs(self) -> list[Pair]:
+        return [work for _, work in self._queue if isinstance(work, Pair)]
 
     def _overloaded(self) -> bool:
         now = self._clock()
-        size = sum(part.size for step in self._steps() for part in step.arrivals)
+        size = sum(part.size for pair in self._pairs() for part in pair.arrivals)
         waited = now - self._queue[0][0]
         return now < self._impatient_until or waited > _PATIENCE or size > MAX_HISTORY_BYTES
 
     def _skip_to_newest(self) -> None:
-        steps = self._steps()
+        pairs = self._pairs()
         # Both, or a slow classifier's few scores would drown among the camera's frames.
-        newest_frame = [step for step in steps if not step.late][-1:]
-        newest_scores = [step for step in steps if step.scores][-1:]
-        skipped = [step for step in steps if step not in newest_frame + newest_scores]
+        newest_frame = [pair for pair in pairs if not pair.late][-1:]
+        newest_scores = [pair for pair in pairs if pair.scores][-1:]
+        skipped = [pair for pair in pairs if pair not in newest_frame + newest_scores]
         if skipped:
             self._queue = deque(entry for entry in self._queue if entry[1] not in skipped)
             self._impatient_until = self._clock() + _CATCH_UP
-        for step in skipped:
-            self._on_skip(step)
+        for pair in skipped:
+            self._on_skip(pair)

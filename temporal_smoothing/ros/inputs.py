@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 from rclpy.node import Node
@@ -12,13 +13,13 @@ from temporal_smoothing.ros.subscription import MatchedSubscription
 from temporal_smoothing.ros.synchronized import SynchronizedPairing
 from temporal_smoothing.settings import NodeSettings
 from temporal_smoothing.stream.arrivals import Tally
-from temporal_smoothing.stream.pairing import Pairing, Step
+from temporal_smoothing.stream.pairing import Pair, Pairing
 
 
 class Inputs:
     """Subscriptions and tallies go by the topics' names before remapping."""
 
-    def __init__(self, node: Node, submit: Callable[[Step], None]) -> None:
+    def __init__(self, node: Node, submit: Callable[[Pair], None]) -> None:
         self._node, self._submit = node, submit
         self.tallies = {"image": Tally(), "probabilities": Tally()}
         self.subscriptions: dict[str, MatchedSubscription] = {}
@@ -27,7 +28,7 @@ class Inputs:
 
     def check(self, settings: NodeSettings) -> None:
         """Raises InputError if something that the settings need is not installed."""
-        _types(settings), _pairing(settings, 0.0)
+        _types(settings)
 
     def configure(self, settings: NodeSettings, max_age: float) -> None:
         types = _types(settings)
@@ -42,7 +43,7 @@ class Inputs:
         )
         if retyped or repaired:
             self.pairing.clear()
-            self._events.update(self._pairing_counts())
+            self._events.update(pairs=self.pairing.pairs, ambiguous=self.pairing.ambiguous_pairs)
             self.pairing = _pairing(settings, max_age)
             self.pairing.image_tally, self.pairing.scores_tally = self.tallies.values()
         self.pairing.max_age = max_age
@@ -58,7 +59,8 @@ class Inputs:
 
     def counts(self) -> Counter[str]:
         """Since the start, under names such as "image received" and "probabilities lost"."""
-        counts = self._events + self._pairing_counts()
+        pairing = self.pairing
+        counts = self._events + Counter(pairs=pairing.pairs, ambiguous=pairing.ambiguous_pairs)
         for name, tally in self.tallies.items():
             counts.update({f"{name} {outcome}": n for outcome, n in tally.counts().items()})
         counts.update(
@@ -66,17 +68,13 @@ class Inputs:
         )
         return counts
 
-    def _pairing_counts(self) -> Counter[str]:
-        pairing = self.pairing
-        return Counter(pairs=pairing.pairs, by_order=pairing.pairs_by_order, doubts=pairing.doubts)
-
     def _on_image(self, message: Any) -> None:
-        for step in self.pairing.add_image(arrival_of(message)):
-            self._submit(step)
+        for pair in self.pairing.add_image(arrival_of(message)):
+            self._submit(pair)
 
     def _on_scores(self, message: Any) -> None:
-        for step in self.pairing.add_scores(arrival_of(message)):
-            self._submit(step)
+        for pair in self.pairing.add_scores(arrival_of(message)):
+            self._submit(pair)
 
 
 def _types(settings: NodeSettings) -> dict[str, type]:
@@ -87,5 +85,7 @@ def _types(settings: NodeSettings) -> dict[str, type]:
 
 
 def _pairing(settings: NodeSettings, max_age: float) -> Pairing:
-    kind = SynchronizedPairing if settings.sync in ("exact", "approximate") else Pairing
+    # pip has no message_filters. There, as in a bag, our own pairing matches the same stamps.
+    synchronized = settings.sync in ("exact", "approximate") and find_spec("message_filters")
+    kind = SynchronizedPairing if synchronized else Pairing
     return kind(settings.publish_on, settings.sync, max_age)

@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from temporal_smoothing.errors import InputError
 from temporal_smoothing.messages.stamps import seconds_of
 from temporal_smoothing.stream.arrivals import Arrival
+from temporal_smoothing.stream.mismatch import SLOP
 from temporal_smoothing.stream.pairing import Pairing
 
 _QUEUE_SIZE = 30
-_SLOP = 0.015  # seconds; under half a frame at 30 Hz, so that a neighbour never matches
 
 
 @dataclass(frozen=True)
@@ -25,27 +24,30 @@ class SynchronizedPairing(Pairing):
 
     def __init__(self, publish_on: str, sync: str, max_age: float) -> None:
         super().__init__(publish_on, sync, max_age)
-        try:
-            import message_filters as filters
-        except ImportError:
-            raise InputError(
-                f"sync {sync} needs message_filters: install it, or set sync to history."
-            ) from None
+        import message_filters as filters
+
         self._image_input, self._scores_input = inputs = [filters.SimpleFilter() for _ in range(2)]
         if sync == "exact":
             self._synchronizer = filters.TimeSynchronizer(inputs, _QUEUE_SIZE)
         else:
-            self._synchronizer = filters.ApproximateTimeSynchronizer(inputs, _QUEUE_SIZE, _SLOP)
+            self._synchronizer = filters.ApproximateTimeSynchronizer(inputs, _QUEUE_SIZE, SLOP)
+        self._newest_stamp = 0.0
         self._matches: list[tuple[_Ticket, ...]] = []
         self._synchronizer.registerCallback(lambda *tickets: self._matches.append(tickets))
 
     def clear(self) -> None:
         super().clear()
+        self._forget_stamps()
+
+    def _forget_stamps(self) -> None:
         # A full queue drops its earliest stamp, so old ones would shut out a rewound stream.
         for queue in self._synchronizer.queues:
             queue.clear()
 
     def _scores_for(self, image: Arrival) -> Arrival | None:
+        if image.stamp < self._newest_stamp:
+            self._forget_stamps()
+        self._newest_stamp = image.stamp
         _signal(self._image_input, image)
         return self._matched(1, self._scores)
 
@@ -61,5 +63,5 @@ class SynchronizedPairing(Pairing):
 
 
 def _signal(source: Any, arrival: Arrival) -> None:
-    if arrival.content.header.stamp.sec >= 0:  # rclpy's Time raises on any other
+    if arrival.stamp > 0:  # zero is no stamp, and rclpy's Time raises on a negative one
         source.signalMessage(_Ticket(arrival.content.header))

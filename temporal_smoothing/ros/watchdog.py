@@ -10,7 +10,6 @@ from rclpy.qos import ReliabilityPolicy
 from temporal_smoothing.ros.activity import WINDOW, Activity
 from temporal_smoothing.ros.inputs import Inputs
 from temporal_smoothing.ros.silence import LARGE_MESSAGES, SMALLER, why_silent
-from temporal_smoothing.stream.pairing import BY_ORDER
 
 _FIRST_WAIT = 2.0  # seconds for a first message or pair, which includes discovery
 _SHORTEST_SILENCE = 1.0  # seconds that count as silence, however short max_age is
@@ -40,7 +39,7 @@ class Watchdog:
         """Errors come first."""
         self.activity.sample(now, counts)
         errors = [*self._unpaired(now), *self._silences(), *self._stall()]
-        return [*errors, *self._by_order(), *self._losses(), *self._overload()]
+        return [*errors, *self._ambiguity(), *self._losses(), *self._overload()]
 
     @property
     def _patience(self) -> float:
@@ -84,16 +83,20 @@ class Watchdog:
         recent = self.activity.recent
         # Lost images leave scores without a partner too, and have their own message.
         mostly = 2 * recent("pairs") + 4 < recent("probabilities unpaired") <= recent(streams[0])
-        if stuck or mostly or recent("doubts"):
+        if stuck or mostly:
             images, scores = (each.topic for each in self._inputs.subscriptions.values())
             why = self._inputs.pairing.why_unpaired()
-            yield Problem(f"unpaired {stuck}", f"Cannot pair {scores} with {images}. {why}", stuck)
+            text = f"Cannot pair {scores} with {images}. {why}"
+            yield Problem(f"unpaired {why[:20]} {why[-12:]}", text, is_error=True)
 
-    def _by_order(self) -> Iterator[Problem]:
-        # More than one, since a simulation's first stamp is zero too.
-        if self.activity.recent("by_order") > 1:
-            topic = self._inputs.subscriptions["probabilities"].topic
-            yield Problem("by order", f"On {topic}: {BY_ORDER}")
+    def _ambiguity(self) -> Iterator[Problem]:
+        if 4 * self.activity.recent("ambiguous") > self.activity.recent("pairs") + 8:
+            yield Problem(
+                "ambiguous",
+                f"Several images on {self._inputs.subscriptions['image'].topic} share each stamp "
+                "while the classifier skips some, so its scores cannot be aligned exactly. Give "
+                "each image a stamp of its own, as with a faster /clock.",
+            )
 
     def _losses(self) -> Iterator[Problem]:
         for name, subscription in self._inputs.subscriptions.items():

@@ -21,7 +21,7 @@ from temporal_smoothing.scores.reader import Scores
 from temporal_smoothing.settings import NodeSettings, Settings
 from temporal_smoothing.smoother import Smoother
 from temporal_smoothing.stream.arrivals import Arrival, Tally
-from temporal_smoothing.stream.pairing import Step
+from temporal_smoothing.stream.pairing import Pair
 from temporal_smoothing.stream.pipeline import Pipeline
 
 
@@ -48,11 +48,11 @@ class Worker:
     def start(self) -> None:
         self._thread.start()
 
-    def submit(self, work: Step | Command) -> None:
+    def submit(self, work: Pair | Command) -> None:
         self._backlog.put(work)
 
     def configure(self, settings: Settings, node_settings: NodeSettings) -> None:
-        """Raises InputError at once. Otherwise it holds from the next submitted step."""
+        """Raises InputError at once. Otherwise it holds from the next submitted pair."""
         Smoother(**vars(settings.changed(threads=0)))  # reads the files that the settings name
         reader = self._reader_for(node_settings.decoder)
         self.submit(partial(self._configure, settings, node_settings, reader))
@@ -61,7 +61,7 @@ class Worker:
         self.submit(self._smoother.warm_up)
 
     def reset(self) -> None:
-        self.submit(self._smoother.reset)
+        self.submit(self._pipeline.reset)
 
     def close(self, seconds: float) -> None:
         self._backlog.close()
@@ -70,7 +70,7 @@ class Worker:
     def _work(self) -> None:
         while work := self._backlog.take():
             try:
-                if isinstance(work, Step):
+                if isinstance(work, Pair):
                     self._run(work)
                 else:
                     work()
@@ -79,20 +79,20 @@ class Worker:
                     return
                 place = traceback.extract_tb(error.__traceback__)[-1]
                 self._report("", f"{error!r} at {place.filename}:{place.lineno}. Starting afresh.")
-                self._smoother.reset()
-                if isinstance(work, Step):
+                self._pipeline.reset()
+                if isinstance(work, Pair):
                     self._settle(work, "refused", "refused")
 
-    def _run(self, step: Step) -> None:
+    def _run(self, pair: Pair) -> None:
         began = time.monotonic()
-        result = self._pipeline.run(step)
+        result = self._pipeline.run(pair)
         if result:
-            header, image = step.image.content.header, self._pipeline.image
+            header, image = pair.image.content.header, self._pipeline.image
             classes = self._smoother.classes or self._sent_classes
             self._outputs.publish(header, image, result, self._pipeline.scores, classes)
-        self._settle(step, "published" if result else "refused", "used")
+        self._settle(pair, "published" if result else "refused", "used")
         now = time.monotonic()
-        latency = now - max(arrival.received for arrival in step.arrivals) if result else 0
+        latency = now - max(arrival.received for arrival in pair.arrivals) if result else 0
         self.effort.update(
             outputs=int(result is not None),
             busy_us=round((now - began) * 1e6),
@@ -112,19 +112,19 @@ class Worker:
         self._sent_classes = load_classes(tuple(getattr(message, "class_names", ())))
         return scores
 
-    def _refuse(self, step: Step, culprit: Arrival, error: InputError) -> None:
-        if culprit is step.image:
+    def _refuse(self, pair: Pair, culprit: Arrival, error: InputError) -> None:
+        if culprit is pair.image:
             self._report("image", str(error))
-            self._settle(step, "refused", "unpaired")
+            self._settle(pair, "refused", "unpaired")
         else:
             self._report("probabilities", str(error))
             self._scores.settle(culprit, "refused")
 
-    def _skip(self, step: Step) -> None:
-        self._settle(step, "skipped", "skipped")
+    def _skip(self, pair: Pair) -> None:
+        self._settle(pair, "skipped", "skipped")
 
-    def _settle(self, step: Step, image_outcome: str, scores_outcome: str) -> None:
-        if not step.late:
-            self._images.settle(step.image, image_outcome)
-        if step.scores:
-            self._scores.settle(step.scores, scores_outcome)
+    def _settle(self, pair: Pair, image_outcome: str, scores_outcome: str) -> None:
+        if not pair.late:
+            self._images.settle(pair.image, image_outcome)
+        if pair.scores:
+            self._scores.settle(pair.scores, scores_outcome)

@@ -2,30 +2,30 @@
 
 from collections import deque
 from dataclasses import dataclass, replace
+from math import inf
 
 from temporal_smoothing.limits import MAX_HISTORY_BYTES, MAX_HISTORY_FRAMES, SAME_STAMP
-from temporal_smoothing.stream.alternation import STEADY_RUN, overtook, steady_pairs
 from temporal_smoothing.stream.arrivals import Arrival, Tally
+from temporal_smoothing.stream.clock import CameraClock
+from temporal_smoothing.stream.mismatch import SLOP, RecentStamps
 
-_ALWAYS_KEPT = 32  # arrivals that wait for a partner however long it takes
+_ALWAYS_KEPT = 32  # messages that wait for a partner however long it takes
 _SUSPICIOUS_MISSES = 3  # scores in a row that found no image
-_MOST_JITTER = STEADY_RUN + 1  # unstamped scores that may pile up before counting proves nothing
-
-BY_ORDER = (
-    "Stamps are zero, so scores are paired with images by order of arrival. That misplaces them if "
-    "the classifier is a frame or more behind: stamp each image and copy its header to its scores, "
-    "or accept it by setting sync to arrival."
-)
+_TRANSPORT_JITTER = 0.005  # seconds
+# Frames that a coarse clock may give one stamp. Past that the stamp is stuck, and says nothing.
+_LONGEST_TICK = 16
 
 
 @dataclass(frozen=True)
-class Step:
-    """One piece of work for the smoother."""
+class Pair:
+    """An image and its scores, if it has any: one piece of work for the smoother."""
 
     image: Arrival
     scores: Arrival | None
-    camera_time: float  # seconds that the camera has run, whatever jumps its stamps made
-    late: bool = False  # the image has had its own step, so these scores only correct history
+    stamp: float  # what the smoother is told; under `sync: arrival`, when the image arrived
+    camera_time: float  # seconds that the camera had run when the pair was made
+    late: bool = False  # the image is already answered, so these scores only correct history
+    ambiguous: bool = False  # the scores may be of a later image with the same stamp
 
     @property
     def arrivals(self) -> tuple[Arrival, ...]:
@@ -33,161 +33,146 @@ class Step:
 
 
 class Pairing:
-    """Turns two streams into steps. Each stream is taken to keep its order, but not its pace.
+    """Turns the camera's and the classifier's messages into pairs.
 
-    Nothing is sorted by stamp, so a rewind or a stray stamp is just another stamp.
+    Each stream keeps its order, but either may be ahead. Nothing is sorted by stamp, so a looped
+    bag or a stray stamp costs no pairs.
     """
 
     def __init__(self, publish_on: str = "scores", sync: str = "history", max_age: float = 2.0):
         self.publish_on, self.sync, self.max_age = publish_on, sync, max_age
         self.image_tally, self.scores_tally = Tally(), Tally()
-        self.pairs = 0
-        self.pairs_by_order = 0
-        self.doubts = 0  # unstamped scores that could have been of any of several images
+        self.pairs = self.ambiguous_pairs = 0
         self._images: deque[Arrival] = deque()
         self._scores: deque[Arrival] = deque()
-        self._shown: set[Arrival] = set()  # waiting images that have had a step
-        self._newest: Arrival | None = None
-        self._scores_stamp = 0.0
-        self._camera_time = 0.0
-        self._paired_at = float("inf")
-        self._lost_count = False  # unstamped scores were dropped, so level counts mean nothing
-        self._early_scores = 0  # in a row, that came too early to be the next image's
+        self._answered: set[Arrival] = set()  # waiting images that went out without scores
+        self._clock, self._stamps = CameraClock(), RecentStamps()
+        self._paired_at = inf
+        self._skipped = False  # whether the newest pair passed over an image
+        self._last_image_at: float | None = None
 
-    def add_image(self, image: Arrival) -> list[Step]:
+    def add_image(self, image: Arrival) -> list[Pair]:
         self.image_tally.receive()
+        self._stamps.images.append(image.stamp)
+        stamp = self.stamp_of(image)
+        pairs = self._pairs_at_zero() if stamp != 0 == self._clock.stamp else []
+        self._clock.advance(stamp, image.received, longest_step=self.max_age / 4)
         self._images.append(image)
-        if self._by_order() and self._are_level():
-            self._regain_step(image)
-        self._advance_to(image)
-        if self._by_order() and (steps := self._in_order()):
-            return steps
         if scores := self._scores_for(image):
-            return [self._paired(image, scores)]
-
-        steps = []
-        # Whoever holds our last labels must learn that they have expired.
-        if self.publish_on == "image" or self._camera_time - self._paired_at > self.max_age:
-            steps.append(Step(image, None, self._camera_time))
-            if self.publish_on == "image":
-                self._images[-1] = replace(image, content=None, size=0)
-            self._shown.add(self._images[-1])
+            pairs.append(self._paired(image, scores))
+        # Once the last labels have expired, whoever still holds them must be told.
+        elif self.publish_on == "image" or self._clock.seconds - self._paired_at > self.max_age:
+            pairs.append(self._without_scores(image))
+        self._last_image_at = image.received
         self._trim(self._images)
-        return steps
+        return pairs
 
-    def add_scores(self, scores: Arrival) -> list[Step]:
+    def add_scores(self, scores: Arrival) -> list[Pair]:
         self.scores_tally.receive()
-        self._scores_stamp = scores.stamp
+        self._stamps.scores.append(scores.stamp)
         self._scores.append(scores)
-        if self._by_order():
-            steps = self._in_order() or self._in_alternation()
-            self._limit_jitter()
-            return steps
         if image := self._image_for(scores):
             return [self._paired(image, scores)]
         self._trim(self._scores)
         return []
 
     def clear(self) -> None:
-        """Drop all that waits, as at the end of a recording."""
+        """Drop every message that waits for its partner."""
         for waiting in (self._images, self._scores):
             self._drop(waiting, len(waiting))
-        self._paired_at, self._lost_count, self._early_scores = float("inf"), False, 0
+        self._paired_at, self._last_image_at, self._skipped = inf, None, False
+        self._clock.stamp, self._stamps = None, RecentStamps()
+
+    def stamp_of(self, image: Arrival) -> float:
+        """The image's time for the smoother."""
+        return image.received if self.sync == "arrival" else image.stamp
 
     def why_unpaired(self) -> str:
-        """The cause and the remedy, for when both streams flow and no pairs come."""
-        image_stamp = self._newest.stamp if self._newest else 0.0
-        if not (image_stamp and self._scores_stamp):
-            return (
-                "Stamps are zero and the scores do not alternate with the images, so their order "
-                "does not say which belong together. Stamp each image and copy its header to its "
-                "scores, or set sync to arrival."
-            )
-        lag = image_stamp - self._scores_stamp
-        remedy = "Copy each image's header to its scores, or set sync to arrival"
-        if self.max_age < lag < 30 * self.max_age:
-            remedy += "; if the classifier is that slow, raise max_age"
-        return (
-            f"The scores' stamps match no image's: the newest is {abs(lag):.3f} s "
-            f"{'behind' if lag > 0 else 'ahead of'} the camera's. {remedy}."
-        )
+        """The cause and the remedy, for when both streams flow and few pairs come."""
+        return self._stamps.mismatch(self.sync, self.max_age)
 
     def _scores_for(self, image: Arrival) -> Arrival | None:
-        if self.sync == "arrival" and self._scores:
-            return self._scores[-1]
-        scores = None if self._by_order() else _same_stamp(image, self._scores)
+        if self.sync == "arrival":
+            return self._scores[-1] if self._scores and self._overtook(image) else None
+        scores = self._matching(image, self._scores)
         return scores if scores and not self._is_chance(image, scores) else None
 
     def _image_for(self, scores: Arrival) -> Arrival | None:
-        if self.sync == "arrival" and self._images:
-            return self._images[-1]
-        image = _same_stamp(scores, self._images)
+        if self.sync == "arrival":
+            return self._images[-1] if self._images else None
+        image = self._matching(scores, self._images)
         return image if image and not self._is_chance(image, scores) else None
 
+    def _matching(self, arrival: Arrival, waiting: deque[Arrival]) -> Arrival | None:
+        """The nearest in stamp. Among equals it is the oldest, since both streams keep order."""
+        nearest = min(waiting, key=lambda other: abs(other.stamp - arrival.stamp), default=None)
+        if nearest is None or not self._identifies_a_frame(arrival.stamp):
+            return None
+        tolerance = SLOP if self.sync == "approximate" else SAME_STAMP
+        return nearest if abs(nearest.stamp - arrival.stamp) <= tolerance else None
+
+    def _identifies_a_frame(self, stamp: float) -> bool:
+        if stamp != self._clock.stamp:
+            return True
+        # Zero is a time, as in a simulation, only once the camera's stamps have gone on from it.
+        return stamp != 0 and min(self._clock.repeats, len(self._images)) <= _LONGEST_TICK
+
     def _is_chance(self, image: Arrival, scores: Arrival) -> bool:
-        """Stamps from another clock now and then fall near an image's, but seldom twice running."""
+        """Another clock's stamps sometimes fall near an image's, but seldom twice in a row."""
         misses = self._scores.index(scores)
         if image.stamp == scores.stamp or misses < _SUSPICIOUS_MISSES:
             return False
-        return _same_stamp(self._scores[misses - 1], self._images) is None
+        return self._matching(self._scores[misses - 1], self._images) is None
 
-    def _by_order(self) -> bool:
-        # A simulation's first stamp is zero too, but then it is a zero among others.
-        images, scores = ({each.stamp != 0 for each in one} for one in (self._images, self._scores))
-        unmixed = len(images) == len(scores) == 1
-        return self.sync == "history" and unmixed and False in images | scores
+    def _overtook(self, image: Arrival) -> bool:
+        """Whether the waiting scores came just ahead of this image, as a smaller message can.
 
-    def _are_level(self) -> bool:
-        return len(self._images) == len(self._scores) and not self._lost_count
+        Any earlier, and they are an earlier image's. Taking them would leave all later scores one
+        frame behind for good.
+        """
+        lead = image.received - self._scores[-1].received
+        if self._last_image_at is None:
+            return lead <= self.max_age
+        return lead <= max((image.received - self._last_image_at) / 4, _TRANSPORT_JITTER)
 
-    def _in_order(self) -> list[Step]:
-        """Order is safe once the counts are level. Until then a lag looks like a skipped frame."""
-        if not self._are_level():
+    def _pairs_at_zero(self) -> list[Pair]:
+        """The stamps have left zero, so the few zeros before were a clock's start."""
+        if self._clock.repeats > _LONGEST_TICK:
             return []
-        return self._paired_by_order(list(zip(self._images, self._scores, strict=True)))
+        images, scores = (
+            [each for each in waiting if each.stamp == 0]
+            for waiting in (self._images, self._scores)
+        )
+        return [self._paired(*pair) for pair in zip(images, scores, strict=False)]
 
-    def _in_alternation(self) -> list[Step]:
-        """Counts never level once a stream has started late or lost a message."""
-        if not (pairs := steady_pairs(self._images, self._scores)):
-            return []
-        self._lost_count = False
-        return self._paired_by_order(pairs) + self._in_order()
-
-    def _paired_by_order(self, pairs: list[tuple[Arrival, Arrival]]) -> list[Step]:
-        self.pairs_by_order += len(pairs)
-        return [self._paired(*pair) for pair in pairs]
-
-    def _limit_jitter(self) -> None:
-        if (surplus := len(self._scores) - _MOST_JITTER) > 0:
-            self.doubts += 1
-            self._lost_count = True
-            self._drop(self._scores, surplus)
-
-    def _regain_step(self, image: Arrival) -> None:
-        """If the first scores were of an image that we missed, all would go to the next one."""
-        early = not overtook(self._scores[0], self._newest or image, image)
-        self._early_scores = self._early_scores + 1 if early else 0
-        if self._early_scores > _MOST_JITTER:
-            self._early_scores = 0
-            self._drop(self._scores, len(self._scores))
-
-    def _paired(self, image: Arrival, scores: Arrival) -> Step:
-        late = self.publish_on == "image" and image in self._shown
+    def _paired(self, image: Arrival, scores: Arrival) -> Pair:
+        late = self.publish_on == "image" and image in self._answered
+        ambiguous = self._is_ambiguous(image)
+        self._skipped = image is not self._images[0]
         for waiting, partner in ((self._images, image), (self._scores, scores)):
             self._drop(waiting, waiting.index(partner))
-            self._shown.discard(waiting.popleft())
+            self._answered.discard(waiting.popleft())
         self.pairs += 1
-        self._paired_at = self._camera_time
-        return Step(image, scores, self._camera_time, late)
+        self.ambiguous_pairs += ambiguous
+        self._paired_at = self._clock.seconds
+        return Pair(image, scores, self.stamp_of(image), self._clock.seconds, late, ambiguous)
 
-    def _advance_to(self, image: Arrival) -> None:
-        if self._newest:
-            interval = image.stamp - self._newest.stamp or image.received - self._newest.received
-            # A jump in the stamps is no sign that the classifier has stopped.
-            self._camera_time += min(max(interval, 0.0), self.max_age / 4)
-        self._newest = replace(image, content=None)
+    def _is_ambiguous(self, image: Arrival) -> bool:
+        """Order tells the frames of one stamp apart only if the classifier answers them all."""
+        place = self._images.index(image)
+        shared = place + 1 < len(self._images) and self._images[place + 1].stamp == image.stamp
+        return shared and (place > 0 or self._skipped)
+
+    def _without_scores(self, image: Arrival) -> Pair:
+        if self.publish_on == "image":  # late scores need only its stamp
+            self._images[-1] = replace(image, content=None, size=0)
+        self._answered.add(self._images[-1])
+        return Pair(image, None, self.stamp_of(image), self._clock.seconds)
 
     def _trim(self, waiting: deque[Arrival]) -> None:
+        unstamped = self._clock.stamp == 0 and self._clock.repeats > _LONGEST_TICK
+        while unstamped and waiting and waiting[0].stamp == 0:
+            self._drop(waiting, 1, "refused")
         while len(waiting) > 1 and (
             len(waiting) > MAX_HISTORY_FRAMES
             or sum(arrival.size for arrival in waiting) > MAX_HISTORY_BYTES
@@ -198,17 +183,11 @@ class Pairing:
         ):
             self._drop(waiting, 1)
 
-    def _drop(self, waiting: deque[Arrival], count: int) -> None:
+    def _drop(self, waiting: deque[Arrival], count: int, outcome: str = "unpaired") -> None:
         tally = self.image_tally if waiting is self._images else self.scores_tally
         for _ in range(count):
             arrival = waiting.popleft()
-            if arrival in self._shown:
-                self._shown.remove(arrival)
+            if arrival in self._answered:
+                self._answered.remove(arrival)
             else:
-                tally.settle(arrival, "unpaired")
-
-
-def _same_stamp(arrival: Arrival, waiting: deque[Arrival]) -> Arrival | None:
-    """The nearest in stamp; of equals the oldest, which is of the same lap of a looped bag."""
-    nearest = min(waiting, key=lambda other: abs(other.stamp - arrival.stamp), default=None)
-    return nearest if nearest and abs(nearest.stamp - arrival.stamp) <= SAME_STAMP else None
+                tally.settle(arrival, outcome)

@@ -275,3 +275,16 @@ def test_other_peoples_bags_give_labels_for_every_frame(
     labels = labels_in(tmp_path / "out")
     assert labels.shape == (count, *shape)
     assert labels.max() < 11
+
+
+@pytest.mark.parametrize("scores", ["--scores-topic /probabilities", "--scores scores"])
+def test_an_unstamped_bag_is_refused_until_its_log_time_is_used(tmp_path, capsys, scores):
+    messages = [entry for entry in drive_messages(FRAMES) if entry[0] != "/status"]
+    for *_, message in messages:
+        message.header.stamp.sec = message.header.stamp.nanosec = 0
+    write_bag(tmp_path / "bag", messages)
+    words = f"bag --image-topic /image {scores} --out out"
+    assert smooth(words) == 1
+    assert "set sync to arrival" in capsys.readouterr().err
+    assert smooth(f"{words} --sync arrival") == 0
+    assert np.array_equal(labels_in(tmp_path / "out"), [r.labels for r in expected(rate=10)])

@@ -100,6 +100,16 @@ class Graph:
             self._executor.spin_once(timeout_sec=0.02)
         return outcome
 
+    def repeat_until(self, action, condition, period=0.03):
+        """For what needs a flowing stream, or may be lost while discovery goes on."""
+
+        def holds():
+            action()
+            self.spin(period)
+            return condition()
+
+        return self.wait_for(holds)
+
     def spin(self, seconds):
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:

@@ -111,6 +111,10 @@ class Rig:
         """Discovery keeps its order, so once the node answers a new client it knows of us."""
         assert self.reset().success
 
+    def wait_until_received(self):
+        """The node takes a message from each topic before it answers a later request."""
+        assert self.set().successful
+
     def collect(self, name, kind=Image):
         messages = self.graph.collect(kind, f"smoothed/{name}")
         self.wait_until_heard()
@@ -168,7 +172,7 @@ class Rig:
         self.graph.wait_for(lambda: len(self.outputs) >= count)
         return [pixels_of(output) for output in self.outputs]
 
-    def status(self, condition=lambda status: True):
+    def status(self, condition=lambda status: True, meanwhile=lambda: None):
         """The node's next diagnostic status that meets the condition."""
         self.reports.clear()
         asked = time.time()  # older reports may still wait in the subscription's queue
@@ -178,7 +182,7 @@ class Rig:
             ours = (s for report in fresh for s in report.status if s.name == self.name)
             return next((status for status in ours if status.values and condition(status)), None)
 
-        return self.graph.wait_for(found)
+        return self.graph.repeat_until(meanwhile, found)
 
     def logged(self, text):
         """The first line of the node's log with this text, once there is one."""

@@ -7,7 +7,7 @@ import time
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import ReliabilityPolicy
-from ros.rig import Rig, message, picture, scores_of
+from ros.rig import Rig, message, picture
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
@@ -71,14 +71,3 @@ def test_tensors_too_large_for_the_transport(graph):
     line = stream_until(rig, "large_images.xml", send)
     assert "send uint8 scores on the network's own grid" in line
     assert seconds_from_subscribing(rig, line) < 5
-
-
-def test_stamps_that_never_match(rig):
-    scores, began = scores_of(picture(0), 0), time.time()
-    line = stream_until(
-        rig, "match no image's", lambda at: rig.send(picture(0), message(scores, at + 500.01), at)
-    )
-    assert re.search(r"[45]\d\d\.\d+ s ahead of the camera's.* set sync to arrival", line)
-    assert float(re.search(r"\[(\d+\.\d+)\]", line)[1]) - began < 5
-    assert rig.status().level == DiagnosticStatus.ERROR
-    assert rig.outputs == []

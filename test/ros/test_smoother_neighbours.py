@@ -108,7 +108,6 @@ def test_a_synchronizer_survives_a_negative_stamp_and_forgets_on_reset(rig, sync
 @pytest.mark.parametrize(
     ("package", "change"),
     [
-        ("message_filters", {"sync": "exact"}),
         ("isaac_ros_tensor_list_interfaces", {"scores_type": "tensor_list"}),
         ("cv_bridge", {"decoder": "cv_bridge"}),
     ],

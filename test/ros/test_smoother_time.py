@@ -1,10 +1,9 @@
 import itertools
-from functools import partial
 
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
-from ros.rig import clip, header, library_labels, message, picture, same, scores_of, values
+from ros.rig import clip, header, library_labels, message, picture, same, values
 
 from temporal_smoothing import Smoother
 
@@ -53,65 +52,6 @@ def test_nothing_of_the_old_scene_follows_a_gap_or_a_cut(rig, image, stamp):
     rig.play([(picture(0), one_class(0), each) for each in stamps(4)])
     (labels,) = rig.play([(image, one_class(1), stamp)])
     assert (labels == 1).all()
-
-
-def test_zero_stamps_are_paired_in_order(rig):
-    frames = clip([0.0] * 5)
-    assert same(rig.play(frames), library_labels(frames))
-
-
-@pytest.mark.parametrize("scores_first", [False, True])
-@pytest.mark.parametrize(("images", "scores"), [(0, 0), (8, 0), (2, 0), (0, 3)])
-def test_zero_stamps_alternate_whichever_stream_had_a_start(rig, images, scores, scores_first):
-    frames = clip([0.0] * 8)
-    for _ in range(images):
-        rig.show(picture(0, seed=7), 0.0)
-    for _ in range(scores):
-        rig.classify(one_class(0), 0.0)
-    rig.status(
-        lambda s: (values(s)["frames waiting"], values(s)["scores waiting"]) == (images, scores)
-    )
-    for image, own, _ in frames:
-        sends = [partial(rig.show, image), partial(rig.classify, own)]
-        for send in reversed(sends) if scores_first else sends:
-            send(0.0)
-            rig.graph.spin(0.01)
-        rig.graph.spin(0.15)
-    rig.status(lambda s: values(s)["frames waiting"] == values(s)["scores waiting"] == 0)
-    labels = rig.labels(len(frames) - 1)
-    assert same(labels, library_labels(frames[-len(labels) :]))
-    status = rig.status(lambda status: "by order of arrival" in status.message)
-    assert status.level == DiagnosticStatus.WARN
-
-
-def test_unstamped_scores_take_the_one_waiting_image(rig):
-    frames = clip(stamps(4))
-    unstamped = [(image, message(scores, 0.0), stamp) for image, scores, stamp in frames]
-    assert same(rig.play(unstamped), library_labels(frames))
-
-
-def test_zero_stamps_behind_a_skipping_classifier_name_the_setting(rig):
-    for index in range(6):
-        rig.show(picture(index), 0.0)
-    rig.status(lambda status: values(status)["frames waiting"] == 6)
-    rig.classify(one_class(0), 0.0)
-    status = rig.status(lambda status: "do not alternate" in status.message)
-    assert "set sync to arrival" in status.message
-    assert rig.outputs == []
-
-
-def test_arrival_pairs_a_classifier_with_its_own_clock(rig):
-    assert rig.set(sync="arrival").successful
-    frames = clip(stamps(4))
-    restamped = [(image, message(scores, 99.0 + at), at) for image, scores, at in frames]
-    assert same(rig.play(restamped), library_labels(frames))
-    assert rig.outputs[0].header == header(10.0)
-
-
-def test_a_repeated_stamp_counts_once(rig):
-    frames = clip(stamps(4))
-    labels = rig.play([*frames[:2], frames[1], frames[1], *frames[2:]])
-    assert same(labels[:2] + labels[4:], library_labels(frames))
 
 
 @pytest.mark.parametrize("lag", [-3, 12])
@@ -165,6 +105,16 @@ def test_labels_expire_when_all_scores_are_refused(rig):
     rig.graph.wait_for(refusing)
 
 
+def test_old_labels_are_not_painted_over_scores_that_are_refused(rig):
+    assert rig.set(publish_on="image").successful
+    for stamp in stamps(4):
+        scores = one_class(1) if stamp == 10.0 else message(one_class(2), stamp, step=1)
+        rig.play([(picture(0), None, stamp)])
+        rig.classify(scores, stamp)
+        rig.wait_until_received()
+    assert [np.unique(each).tolist() for each in rig.labels(4)] == [[255], [1], [1], [255]]
+
+
 def test_memory_is_the_same_in_seconds_at_any_rate(rig):
     def seconds_to_change(rate):
         rig.reset()
@@ -194,9 +144,3 @@ def test_image_mode_answers_each_frame_and_corrects_with_late_scores(rig):
     assert same(labels, expected)
     assert (labels[3] == 255).all()
     assert (labels[4] != 255).mean() > 0.8
-
-
-def test_image_mode_without_stamps(rig):
-    assert rig.set(publish_on="image").successful
-    scores = scores_of(picture(0), 0)
-    rig.graph.wait_for(lambda: (rig.play([(picture(0), scores, 0.0)])[0] != 255).all())

@@ -26,10 +26,10 @@ from temporal_smoothing.recordings.recording import RecordedFrame, Recording, na
 from temporal_smoothing.scores.reader import Scores
 from temporal_smoothing.settings import NodeSettings
 from temporal_smoothing.stream.arrivals import Arrival
-from temporal_smoothing.stream.pairing import BY_ORDER, Pairing, Step
+from temporal_smoothing.stream.mismatch import UNSTAMPED
+from temporal_smoothing.stream.pairing import Pair, Pairing
 
 _RATE_SAMPLE = 30  # frames
-_CHANCE_PAIRS = 0.1  # the share of scores that another clock's stamps might pair
 _MISSING_IMAGES = (
     "Record every frame that the classifier reads, or raise max_age if it answers later than that."
 )
@@ -76,7 +76,7 @@ class CameraTopics:
             shot = self._shot(image.content, read_image)
             yield replace(shot, scores=self._scores(scores.content)) if scores else shot
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[Pair]:
         """What the node would do on these topics."""
         read_image = ImageReader("rosbags")
         for now, _, steps in self._paired(self.node.publish_on):
@@ -88,12 +88,17 @@ class CameraTopics:
                 scores = scores and replace(scores, content=scores.content.message)
                 yield replace(step, image=image, scores=scores)
 
+    def check_stamps(self) -> None:
+        """Smoothing needs each frame's time, and only `sync: arrival` takes it from the bag."""
+        stamps = [image.stamp for _, image in islice(self._arrivals(), _RATE_SAMPLE)]
+        if self.node.sync != "arrival" and len(stamps) > 1 and not any(stamps):
+            raise InputError(f"{self.bag.path}, {self.image_topic}: {UNSTAMPED}")
+
     def rate(self) -> float:
         first = [image.content for _, image in islice(self._arrivals(), _RATE_SAMPLE)]
-        for times in (
-            [seconds_of(each.message.header.stamp) for each in first],
-            [each.recorded / 1e9 for each in first],
-        ):
+        stamps = [seconds_of(each.message.header.stamp) for each in first]
+        recorded = [each.recorded / 1e9 for each in first]
+        for times in [recorded] if self.node.sync == "arrival" else [stamps, recorded]:
             if gaps := [after - before for before, after in pairwise(times) if after > before]:
                 return 1 / median(gaps)
         return DEFAULT_RATE
@@ -105,11 +110,10 @@ class CameraTopics:
             content = _Numbered(next(numbers[message.topic]), message.time, arrival.content)
             yield message.topic, replace(arrival, content=content)
 
-    def _paired(self, publish_on: str) -> Iterator[tuple[int, Arrival | None, list[Step]]]:
+    def _paired(self, publish_on: str) -> Iterator[tuple[int, Arrival | None, list[Pair]]]:
         """For each message: its time, itself if it is an image, and the steps that it allows."""
         assert self.scores_topic
-        sync = "arrival" if self.node.sync == "arrival" else "history"
-        pairing = Pairing(publish_on, sync, self.max_age)
+        pairing = Pairing(publish_on, self.node.sync, self.max_age)
         for topic, arrival in self._arrivals(self.scores_topic):
             if topic == self.image_topic:
                 yield arrival.content.recorded, arrival, pairing.add_image(arrival)
@@ -138,7 +142,7 @@ class CameraTopics:
     def _shot(self, image: _Numbered, read_image: ImageReader) -> RecordedFrame:
         with naming(f"{self.bag.path}, {self.image_topic}, message {image.number}"):
             pixels, header = read_image(image.message), image.message.header
-        stamp = seconds_of(header.stamp)
+        stamp = image.recorded / 1e9 if self.node.sync == "arrival" else seconds_of(header.stamp)
         return RecordedFrame(pixels, stamp, numbered(image.number), None, header, image.recorded)
 
     def _scores(self, scores: _Numbered) -> Scores:
@@ -147,16 +151,13 @@ class CameraTopics:
 
 
 def _report(pairing: Pairing, where: str) -> None:
-    if not pairing.pairs:
+    tallies = pairing.image_tally, pairing.scores_tally
+    images, scores = (tally.counts()["received"] for tally in tallies)
+    if 2 * pairing.pairs < min(images, scores):  # the few pairs are then chance
         raise InputError(f"{where}: {pairing.why_unpaired()}")
-    if pairing.pairs_by_order > 1:  # a simulation's first stamp is zero too
-        log.warning("%s: %s", where, BY_ORDER)
-    received = pairing.scores_tally.counts()["received"]
-    if unpaired := received - pairing.pairs:
-        # Where the stamps do match, `why_unpaired` would blame them for the gaps.
-        stamps_fail = pairing.doubts or pairing.pairs < _CHANCE_PAIRS * received
-        why = pairing.why_unpaired() if stamps_fail else _MISSING_IMAGES
-        log.warning("%s: %d of %d messages match no image. %s", where, unpaired, received, why)
+    if unpaired := scores - pairing.pairs:
+        notice = "%s: %d of %d messages match no image. %s"
+        log.warning(notice, where, unpaired, scores, _MISSING_IMAGES)
 
 
 def _chosen(

@@ -85,17 +85,11 @@ def test_scores_whose_images_were_not_recorded_get_a_remedy(tmp_path, caplog):
     assert "1 of 20 messages match no image. Record every frame" in warning
 
 
-def test_stamps_that_seldom_match_get_a_remedy(tmp_path, caplog):
+def test_stamps_that_seldom_match_are_refused(tmp_path, caplog):
     messages = drive_messages(FRAMES)
     messages[3:] = restamped(messages[3:], lambda time: time + PERIOD // 2)
-    (warning,) = warnings_from(tmp_path, caplog, messages)
-    assert "19 of 20 messages match no image" in warning
-    assert "set sync to arrival" in warning
-
-
-def test_pairing_by_order_is_said(tmp_path, caplog):
-    (warning,) = warnings_from(tmp_path, caplog, restamped(drive_messages(FRAMES), lambda _: 0))
-    assert "by order of arrival" in warning
+    with pytest.raises(InputError, match="set sync to arrival"):
+        warnings_from(tmp_path, caplog, messages)
 
 
 def test_a_bad_image_is_named(tmp_path):
