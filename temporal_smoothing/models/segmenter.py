@@ -1,18 +1,14 @@
 """Any ONNX segmenter, as a function from an image to its scores."""
 
-import os
-import sys
-from pathlib import Path
-from typing import Any
-
 import cv2
 import numpy as np
 
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.limits import check_size
+from temporal_smoothing.models.score_maps import as_score_map, in_proportion, resized
+from temporal_smoothing.models.session import load_session, one_line
 from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.motion.frame import Shape, checked_image
-from temporal_smoothing.scores.layout import classes_last
 
 _PIXEL_TYPES = {
     "tensor(float)": np.float32,
@@ -20,15 +16,22 @@ _PIXEL_TYPES = {
     "tensor(double)": np.float64,
     "tensor(uint8)": np.uint8,
 }
-_LOWEST_LOGIT = -1e4  # probability 0, like minus infinity, which interpolation would turn to NaN
 
 
 class Segmenter:
-    """Takes the layout, pixel type and any fixed size from the model; `settings` give the rest."""
+    """The model states its layout, pixel type and any fixed size; `settings` give the rest."""
 
     def __init__(self, settings: SegmenterSettings) -> None:
         self.settings = settings
-        self._session = _load(settings.model, settings.model_threads)
+        self._session = load_session(settings.model, settings.model_threads)
+        self._outputs = [output.name for output in self._session.get_outputs()]
+        self._output = settings.model_output or self._outputs[0]
+        if self._output not in self._outputs:
+            raise InputError(
+                f"{settings.model} has no output {self._output!r}: "
+                f"set model_output to one of {', '.join(self._outputs)}."
+            )
+
         inputs = self._session.get_inputs()
         sides = [side if isinstance(side, int) else 0 for side in inputs[0].shape] if inputs else []
         if (
@@ -59,18 +62,13 @@ class Segmenter:
         image = checked_image(image)
         shape = image.shape[0], image.shape[1]
         size = self._input_size(shape)
-        scores = self._classes_last(self._run(self._tensor(image, size), size), size)
-        if scores.dtype.kind == "f":
-            scores = scores.astype(np.float32, copy=False)
-        elif scores.dtype != np.uint8:
-            scores = scores.astype(np.int32)
-        if scores.shape[2] == 1 and scores.dtype.kind != "f":
-            scores = scores[..., 0]
-        if not _in_proportion(size, shape):
+        scores = self._score_map(self._run(self._tensor(image, size), size), size)
+        if not in_proportion(size, shape):
             # A plain tensor cannot tell the smoother that the image was stretched, so undo it.
             density = min(max(scores.shape[0] / shape[0], scores.shape[1] / shape[1]), 1)
-            scores = _regridded(scores, _scaled(shape, density))
-        return np.ascontiguousarray(scores)
+            scores = resized(scores, _scaled(shape, density))
+        is_label_image = scores.shape[2] == 1 and scores.dtype.kind != "f"
+        return np.ascontiguousarray(scores[..., 0] if is_label_image else scores)
 
     def _input_size(self, image: Shape) -> Shape:
         rows, columns = self._size
@@ -102,73 +100,30 @@ class Segmenter:
         return tensor[None] if self._batched else tensor
 
     def _run(self, tensor: np.ndarray, size: Shape) -> np.ndarray:
-        first_output = self._session.get_outputs()[0].name
         try:
-            return np.asarray(self._session.run([first_output], {self._input.name: tensor})[0])
+            return np.asarray(self._session.run([self._output], {self._input.name: tensor})[0])
         except Exception as error:  # onnxruntime's errors share no other base
             raise InputError(
                 f"{self.settings.model} failed on a {size[1]}x{size[0]} image: set input_width and "
-                f"input_height to a size that it was made for. ({_one_line(error)})"
+                f"input_height to a size that it was made for. ({one_line(error)})"
             ) from error
 
-    def _classes_last(self, output: np.ndarray, size: Shape) -> np.ndarray:
-        if output.shape[:-3] == (1,):  # laid out as the input, unless its shape says otherwise
-            scores = output[0] if self._channels_last else output[0].transpose(1, 2, 0)
-            if _in_proportion((scores.shape[0], scores.shape[1]), size):
-                return scores
-        return classes_last(output, size, classes=0)
-
-
-def _regridded(scores: np.ndarray, grid: Shape) -> np.ndarray:
-    """A segmenter's scores or labels on another grid."""
-    if scores.ndim == 2:
-        return cv2.resize(scores, grid[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    # Plane by plane, since OpenCV resizes at most 128 channels.
-    planes = np.maximum(scores.transpose(2, 0, 1), np.float32(_LOWEST_LOGIT), dtype=np.float32)
-    resized = np.dstack([cv2.resize(plane, grid[::-1]) for plane in planes])
-    return np.rint(resized).astype(np.uint8) if scores.dtype == np.uint8 else resized
-
-
-def _load(model: str, threads: int) -> Any:
-    if not Path(model).is_file():
-        missing = f"There is no model file {model}" if model else "No model is set"
-        raise InputError(f"{missing}: set model to an ONNX segmenter.")
-    # Its official builds report to Microsoft unless told otherwise before they are imported.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    try:
-        import onnxruntime
-    except ImportError as error:
-        # On a robot, its dependencies could bring a NumPy that breaks cv_bridge.
-        raise InputError("A model needs onnxruntime: pip install --no-deps onnxruntime.") from error
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or _cores_if_confined()
-    options.log_severity_level = 4  # its errors reach the user once, as InputError
-    # By default its threads spin between frames, on the cores that the smoother needs.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    # The Azure provider, in every CPU build, runs models on a remote server.
-    local = [name for name in onnxruntime.get_available_providers() if "Azure" not in name]
-    try:
-        return onnxruntime.InferenceSession(model, options, providers=local)
-    except Exception as error:
-        raise InputError(
-            f"{model} cannot be loaded: set model to an ONNX file. ({_one_line(error)})"
-        ) from error
-
-
-def _cores_if_confined() -> int:
-    """Given 0, onnxruntime pins a thread to each of the machine's cores, whatever taskset says."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 0
-    return 0 if cores == os.cpu_count() else cores
-
-
-def _in_proportion(grid: Shape, shape: Shape) -> bool:
-    return abs(grid[1] * shape[0] - grid[0] * shape[1]) <= max(shape)  # to within one cell
+    def _score_map(self, output: np.ndarray, size: Shape) -> np.ndarray:
+        """The output as rows x columns x channels of float32, uint8 or int32."""
+        has_batch_axis = output.shape[:1] == (1,) and (self._batched or output.ndim == 4)
+        scores = as_score_map(output[0] if has_batch_axis else output, size, self._channels_last)
+        if scores is None:
+            others = ", ".join(name for name in self._outputs if name != self._output)
+            raise InputError(
+                f"The output {self._output!r} of {self.settings.model} has the shape "
+                f"{'x'.join(map(str, output.shape)) or '()'}, which is no map of its "
+                f"{size[1]}x{size[0]} input. Use a semantic segmenter, not a detector or an image "
+                f"classifier{others and f', or set model_output to one of {others}'}."
+            )
+        if scores.dtype.kind == "f":
+            return scores.astype(np.float32, copy=False)
+        return scores if scores.dtype == np.uint8 else scores.astype(np.int32)
 
 
 def _scaled(shape: Shape, scale: float) -> Shape:
     return max(round(shape[0] * scale), 1), max(round(shape[1] * scale), 1)
-
-
-def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split())[:300]

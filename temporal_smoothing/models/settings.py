@@ -1,4 +1,4 @@
-"""What an ONNX file cannot say about its own input."""
+"""How to run a model: what its ONNX file does not say."""
 
 from dataclasses import dataclass
 from math import isfinite
@@ -13,7 +13,10 @@ from temporal_smoothing.settings import SettingGroup, setting
 class SegmenterSettings(SettingGroup):
     """What `Segmenter` and the classifier node take."""
 
-    model: str = setting("", "An ONNX segmenter. Its first output is the scores or the labels.")
+    model: str = setting("", "An ONNX segmenter.")
+    model_output: str = setting(
+        "", "The name of the model's output with the scores or labels. Empty takes the first."
+    )
     input_width: int = setting(
         0,
         "The width that images are resized to. 0 takes the model's own, or else the image's.",
@@ -21,14 +24,14 @@ class SegmenterSettings(SettingGroup):
     )
     input_height: int = setting(
         0,
-        "The height, likewise. If only one side is given, the other keeps the aspect ratio.",
+        "The height that images are resized to. One side alone keeps the aspect ratio.",
         between=(0, MAX_SIDE),
     )
     mean: tuple = setting(
         (0.0, 0.0, 0.0), "Subtracted from pixels in 0..1, in the model's channel order."
     )
     deviation: tuple = setting(
-        (1.0, 1.0, 1.0), "Then divides them. 0.003922 gives a model pixels in 0..255."
+        (1.0, 1.0, 1.0), "Divides the pixels after that. 0.003922 gives a model pixels in 0..255."
     )
     channel_order: str = setting("rgb", "The order the model expects.", choices=("rgb", "bgr"))
     model_threads: int = setting(

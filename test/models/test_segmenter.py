@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from onnx_models import echo_model, labelling_model, write_model
+from onnx_models import echo_model, labelling_model, two_output_model, write_model
 
 from temporal_smoothing import InputError, Smoother
 from temporal_smoothing.models.segmenter import Segmenter
@@ -97,6 +97,61 @@ def test_minus_infinity_does_not_become_nan(tmp_path):
     scores = segmenter(write_model(tmp_path, [logarithm], (1, 3, 40, 40)))(red_quarter())
     assert not np.isnan(scores).any()
     assert scores[0, 0].argmax() == 0
+
+
+def constant_model(folder, output, shape=(1, 3, 64, 64)):
+    value = onnx.numpy_helper.from_array(output)
+    constant = onnx.helper.make_node("Constant", [], ["scores"], value=value)
+    return write_model(folder, [constant], shape, score_type=value.data_type)
+
+
+@pytest.mark.parametrize(
+    ("side", "shape"),
+    [
+        *((640, shape) for shape in ("1x84x8400", "1x25200x85", "1x300x6", "1x100x92", "1x6x6")),
+        *((640, shape) for shape in ("1x1x100x7", "1x3x20x20x85", "100x7", "0x7", "1x0x6")),
+        *((224, shape) for shape in ("1x1000", "1x1000x1x1", "1x257x384", "1000", "1x2")),
+        *((32, shape) for shape in ("1x10", "1x10x1x1", "1x1")),
+    ],
+)
+def test_detectors_and_image_classifiers_are_refused_with_their_shape(tmp_path, side, shape):
+    output = np.zeros([int(length) for length in shape.split("x")], np.float32)
+    with pytest.raises(InputError, match=f"has the shape {shape}, which is no map"):
+        segmenter(constant_model(tmp_path, output, (1, 3, side, side)))(IMAGE)
+
+
+@pytest.mark.parametrize(
+    ("shape", "expected"),
+    [
+        ((1, 19, 12, 20), (12, 20, 19)),  # padded to 384 rows inside
+        ((1, 150, 128, 128), (128, 128, 150)),  # resized inside
+        ((1, 128, 256, 3), (128, 256, 3)),
+        ((1, 360, 640), (360, 640, 1)),
+        ((360, 640), (360, 640, 1)),
+        ((5, 45, 80), (45, 80, 5)),
+    ],
+)
+def test_unusual_segmenters_are_not_refused(tmp_path, shape, expected):
+    model = constant_model(tmp_path, np.zeros(shape, np.float32), (1, 3, 360, 640))
+    assert segmenter(model)(np.zeros((360, 640, 3), np.uint8)).shape == expected
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("kind", [np.float32, np.float16, np.uint8, np.int64])
+def test_class_ids_of_any_type_are_never_interpolated(tmp_path, kind, channels):
+    ids = np.random.default_rng(0).choice([0, 7, 20], (1, 1, 16, 16)).repeat(channels, axis=1)
+    scores = segmenter(constant_model(tmp_path, ids.astype(kind)))(IMAGE)
+    assert scores.shape[:2] == (16, 21)
+    labels = Smoother(score_kind="labels").update(IMAGE, scores).labels
+    assert set(np.unique(scores)) == set(np.unique(labels)) == {0, 7, 20}
+
+
+def test_an_output_is_chosen_by_name(tmp_path):
+    model = two_output_model(tmp_path)
+    np.testing.assert_allclose(segmenter(model)(IMAGE), RGB, atol=1e-6)
+    np.testing.assert_allclose(segmenter(model, model_output="negative")(IMAGE), -RGB, atol=1e-6)
+    with pytest.raises(InputError, match="set model_output to one of scores, negative"):
+        segmenter(model, model_output="lanes")
 
 
 def test_unusable_models_are_refused_in_one_line(tmp_path):
