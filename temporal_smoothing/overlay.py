@@ -13,7 +13,7 @@ _TINT = 0.55
 _MOST_LEGEND_ENTRIES = 20
 _LONGEST_NAME = 24
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
-_PAPER, _INK = 24, (240, 240, 240)
+_BACKGROUND, _TEXT = 24, (240, 240, 240)
 
 
 def overlay(image: np.ndarray, labels: np.ndarray, classes: Classes) -> np.ndarray:
@@ -72,7 +72,7 @@ def _draw_legend(picture: np.ndarray, labels: np.ndarray, classes: Classes) -> N
 
 
 def _legend_labels(labels: np.ndarray, classes: Classes) -> list[int]:
-    """All of a short list, so that the legend holds still; otherwise the largest in view."""
+    """Every class if there are few, so that the legend never changes. Else the largest in view."""
     if 0 < len(classes) <= _MOST_LEGEND_ENTRIES:
         return list(range(len(classes)))
     sample = labels[::4, ::4]
@@ -89,7 +89,7 @@ def _line_height(picture: np.ndarray) -> int:
 def _strip(
     entries: tuple[tuple[str, tuple[int, ...] | None], ...], width: int, line: int
 ) -> np.ndarray:
-    """Texts, each after its swatch if it has one, wrapped into as many lines as they need."""
+    """A strip of texts, each after a swatch of its colour if it has one, on one or more lines."""
     scale, thickness, gap = line / 42, max(line // 24, 1), line // 4
     lines: list[np.ndarray] = []
     left = width
@@ -98,11 +98,11 @@ def _strip(
         indent = line - gap if colour else 0
         length = indent + cv2.getTextSize(text, _FONT, scale, thickness)[0][0]
         if left + length > width:
-            lines.append(np.full((line, width, 3), _PAPER, np.uint8))
+            lines.append(np.full((line, width, 3), _BACKGROUND, np.uint8))
             left = gap
         if colour:
             cv2.rectangle(lines[-1], (left, gap), (left + 2 * gap, line - gap), colour, cv2.FILLED)
         origin = left + indent, line - gap
-        cv2.putText(lines[-1], text, origin, _FONT, scale, _INK, thickness, cv2.LINE_AA)
+        cv2.putText(lines[-1], text, origin, _FONT, scale, _TEXT, thickness, cv2.LINE_AA)
         left += length + 2 * gap
     return np.vstack(lines) if lines else np.empty((0, width, 3), np.uint8)

@@ -75,6 +75,35 @@ def write_ros1_bag(path, messages, compression=None, store=ROS1):
     return path
 
 
+def write_mcap(path, messages, store=ROS2, foreign=False, **layout):
+    """One file by the mcap library, in the given order. Each message was published 5 ns earlier.
+
+    `foreign` adds a JSON channel without a schema, and a protobuf one.
+    """
+    from mcap.writer import Writer
+
+    version, encoding = (1, "ros1") if store is ROS1 else (2, "cdr")
+    serialize = store.serialize_ros1 if store is ROS1 else store.serialize_cdr
+    with path.open("wb") as file:
+        writer, channels = Writer(file, **{"chunk_size": 200_000, **layout}), {}
+        writer.start()
+        if foreign:
+            pose = writer.register_schema("foxglove.Pose", "protobuf", b"\xff\xfe")
+            for channel in (("/notes", "json", 0), ("/pose", "protobuf", pose)):
+                writer.add_message(writer.register_channel(*channel), START, b"{}", START)
+        for number, (topic, time, message) in enumerate(messages):
+            kind = message.__msgtype__
+            if topic not in channels:
+                definition = store.generate_msgdef(kind, ros_version=version)[0].encode()
+                name = kind.replace("/msg/", "/") if store is ROS1 else kind
+                schema = writer.register_schema(name, f"ros{version}msg", definition)
+                channels[topic] = writer.register_channel(topic, encoding, schema)
+            data = bytes(serialize(message, kind))
+            writer.add_message(channels[topic], time, data, time - 5, number)
+        writer.finish()
+    return path
+
+
 def _write(writer, messages, store, serialize, options=None):
     connections = {}
     with writer:

@@ -155,6 +155,21 @@ def test_any_file_gives_classes_or_one_line(tmp_path_factory, content):
     assert len(lines) == 1
 
 
+def test_known_names_get_the_colours_of_cityscapes():
+    names = "Sky", "Tree", "traffic_light", "Pedestrians", "bus", "Sign-Symbol"
+    expected = (70, 130, 180), (107, 142, 35), (250, 170, 30), (220, 20, 60), (0, 60, 100)
+    assert load_classes(names).colours == (*expected, (220, 220, 0))
+
+
+def test_synonyms_and_unknown_names_stay_distinct_from_known_ones():
+    classes = load_classes(("tree", "vegetation", "cone", "sign", *"abcdef", "person"))
+    assert classes.colours[1] == (107, 142, 35)
+    palette = classes.palette(len(classes)).astype(int)
+    gaps = np.linalg.norm(palette[:, None] - palette, axis=2)
+    assert gaps[~np.eye(len(classes), dtype=bool)].min() > 45
+    np.testing.assert_array_equal(classes.palette(256)[: len(classes)], palette)
+
+
 def test_colours_are_stable_and_distinct():
     palette = Classes().palette(MAX_CLASSES)
     assert len(np.unique(palette, axis=0)) == MAX_CLASSES

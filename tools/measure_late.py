@@ -8,20 +8,27 @@ from temporal_smoothing.cli.input_flags import add_input_flags, recording_from
 from temporal_smoothing.cli.settings_flags import add_settings_flags, settings_from
 from temporal_smoothing.cli.truth_flags import add_truth_flags, truth_from
 from temporal_smoothing.evaluation.accuracy import Accuracy
+from temporal_smoothing.evaluation.reference import knows_class_count
 from temporal_smoothing.evaluation.truth import UNLABELLED
 
 
-def results(shots, period, smoother):
+def results(frames, period, smoother):
     """For each frame, the classifier's last result and the smoother's. Frame 0 is not late."""
-    for index, shot in enumerate(shots):
+    for index, frame in enumerate(frames):
         if index == 0:
-            in_work, last = shot, smoother.update(shot.image, shot.scores, stamp=shot.stamp)
+            being_classified, last = (
+                frame,
+                smoother.update(frame.image, frame.scores, stamp=frame.stamp),
+            )
             yield last, last
             continue
         if index % period == 0:
-            smoother.correct(in_work.scores, stamp=in_work.stamp)
-            in_work, last = shot, smoother.unsmoothed(in_work.image, in_work.scores)
-        yield last, smoother.update(shot.image, stamp=shot.stamp)
+            smoother.correct(being_classified.scores, stamp=being_classified.stamp)
+            being_classified, last = (
+                frame,
+                smoother.unsmoothed(being_classified.image, being_classified.scores),
+            )
+        yield last, smoother.update(frame.image, stamp=frame.stamp)
 
 
 def main():
@@ -33,15 +40,17 @@ def main():
     if not arguments.truth:
         parser.error("--truth is needed")
     settings, recording = settings_from(arguments), recording_from(arguments)
-    truth, shots = truth_from(arguments, recording, settings), list(recording.frames())
+    truth, frames = truth_from(arguments, recording, settings), list(recording.frames())
+    is_complete = knows_class_count(Smoother(**asdict(settings)), frames[0].scores)
 
     for period in arguments.periods:
         accuracies = Accuracy(), Accuracy()
-        for index, pair in enumerate(results(shots, period, Smoother(**asdict(settings)))):
-            true = truth.read(index, pair[0].labels.shape, pair[0].class_count)
+        for index, pair in enumerate(results(frames, period, Smoother(**asdict(settings)))):
+            true = truth.read(frames[index].index, pair[0].labels, pair[0].class_count, is_complete)
             for accuracy, result in zip(accuracies, pair, strict=True):
                 if true is not None:
                     accuracy.add(true[true != UNLABELLED], result.labels[true != UNLABELLED])
+        truth.check_ids()
         last, carried = (accuracy.miou for accuracy in accuracies)
         print(f"1 frame in {period}: mIoU {last:.2f} with the last mask, {carried:.2f} carried")
 

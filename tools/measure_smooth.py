@@ -1,4 +1,4 @@
-"""How `smooth` streams: its pace beside its slowest stage, and its memory at ten times the length.
+"""Times `smooth` against its slowest stage, and compares its memory on a short and a long input.
 
 A clip is played back and forth to make the recordings, with its scores stored beside it.
 """
@@ -20,8 +20,7 @@ from temporal_smoothing import Smoother
 from temporal_smoothing.messages.pixels import ImageFields
 from temporal_smoothing.models.segmenter import Segmenter
 from temporal_smoothing.models.settings import SegmenterSettings
-from temporal_smoothing.recordings.bags.message_type import IMAGE, known_types
-from temporal_smoothing.recordings.bags.writer import header_at, image_message, open_mcap
+from temporal_smoothing.recordings.bags.mcap_writer import header_at, image_message, open_mcap
 from temporal_smoothing.recordings.folder_writer import write_files
 from temporal_smoothing.recordings.frame_files import FrameFiles
 from temporal_smoothing.recordings.opening import open_recording
@@ -85,7 +84,7 @@ def main() -> None:
 
 def load_clip(source: Path | None, model: Path) -> Clip:
     if source:
-        images = [shot.image for shot in islice(open_recording(source).frames(), CLIP_FRAMES)]
+        images = [frame.image for frame in islice(open_recording(source).frames(), CLIP_FRAMES)]
     else:
         images = [frame.left for frame in Drive(0, (640, 480), CLIP_FRAMES, RATE)]
     classify = Segmenter(SegmenterSettings(model=str(model)))
@@ -111,35 +110,30 @@ def write_folders(folder: Path, clip: Clip, count: int) -> None:
 
 
 def write_bag(path: Path, clip: Clip, count: int) -> None:
-    store = known_types()
     with open_mcap(path) as bag:
-        topics = [
-            bag.add_connection(name, IMAGE, typestore=store) for name in ("/image", "/scores")
-        ]
         for index, source in back_and_forth(clip, count):
-            time = (RATE + index) * 10**9 // RATE
-            for topic, array, encoding in zip(topics, clip[source], ("bgr8", ""), strict=True):
-                message = image_message(header_at(time), ImageFields.of(array, encoding))
-                bag.write(topic, time, store.serialize_cdr(message, IMAGE))
+            time, (image, scores) = (RATE + index) * 10**9 // RATE, clip[source]
+            bag.write("/image", time, image_message(header_at(time), ImageFields.of(image, "bgr8")))
+            bag.write("/scores", time, image_message(header_at(time), ImageFields.of(scores)))
 
 
 def stages_alone(folder: Path) -> dict[str, float]:
     """Seconds for the whole recording. Smoothing includes computing the labels."""
     recording = open_recording(folder / "images")
     files, smoother = FrameFiles(folder / "scores", recording), Smoother()
-    shots = list(recording.frames())
-    scores = [files.read(index) for index in range(len(shots))]
+    frames = list(recording.frames())
+    scores = [files.read(index) for index in range(len(frames))]
 
-    def smooth(shot: RecordedFrame, given: np.ndarray) -> Smoothed:
-        result = smoother.update(shot.image, given, stamp=shot.stamp)
+    def smooth(frame: RecordedFrame, given: np.ndarray) -> Smoothed:
+        result = smoother.update(frame.image, given, stamp=frame.stamp)
         _ = result.labels
-        return Smoothed(shot, result, smoother.classes)
+        return Smoothed(frame, result, smoother.classes)
 
-    done = list(map(smooth, shots, scores))
+    done = list(map(smooth, frames, scores))
     return {
         "decoding": best_seconds(recording.frames),
-        "reading scores": best_seconds(lambda: map(files.read, range(len(shots)))),
-        "smoothing": best_seconds(lambda: map(smooth, shots, scores)),
+        "reading scores": best_seconds(lambda: map(files.read, range(len(frames)))),
+        "smoothing": best_seconds(lambda: map(smooth, frames, scores)),
         "writing": best_seconds(lambda: (write_files(folder, frame, False) for frame in done)),
     }
 

@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from temporal_smoothing.cli.settings_flags import add_flag, filled, settings_from
+from temporal_smoothing.cli.settings_flags import add_flag, declared, filled, settings_from
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.settings import NodeSettings
@@ -39,20 +39,19 @@ def add_input_flags(
         return
     source = parser.add_argument_group("scores, from one of").add_mutually_exclusive_group()
     for_model = parser.add_argument_group("with --model")
-    for declared in fields(SegmenterSettings):
-        add_flag(source if declared.name == "model" else for_model, declared)
+    for setting in fields(SegmenterSettings):
+        add_flag(source if setting.name == "model" else for_model, setting)
     source.add_argument(
         "--scores", type=Path, metavar="DIR", help="A .npy, .npz or label .png for each frame."
     )
     source.add_argument("--scores-topic", metavar="TOPIC", help="A topic of the bag.")
-    for_topic = parser.add_argument_group("with a bag")
-    for declared in fields(NodeSettings):
-        if declared.name in ("sync", "tensor_name"):
-            add_flag(for_topic, declared)
+    for_bag = parser.add_argument_group("with a bag")
+    for name in ("sync", "tensor_name"):
+        add_flag(for_bag, declared(NodeSettings, name))
 
 
 def recording_from(arguments: argparse.Namespace) -> "Recording":
-    """Open INPUT. Its shots carry scores if the command has the flags for them."""
+    """Open INPUT, with scores for its frames."""
     return with_scores(open_input(arguments), arguments)
 
 
@@ -72,14 +71,13 @@ def open_input(arguments: argparse.Namespace) -> "Recording":
 def with_scores(
     recording: "Recording", arguments: argparse.Namespace, only: Container[int] | None = None
 ) -> "Recording":
-    """Add the scores of a model or a folder: to every frame, or to those at the places `only`."""
+    """Add the scores of a model or a folder: to every frame, or to the indices in `only`."""
     from temporal_smoothing.models.segmenter import Segmenter
+    from temporal_smoothing.recordings.bags.camera import BagRecording
     from temporal_smoothing.recordings.scoring import classified, with_stored_scores
 
-    if "scores" not in arguments:
-        return recording
-    if recording.topics:
-        recording.topics.check_stamps()
+    if isinstance(recording, BagRecording):
+        recording.camera.check_stamps()
     if arguments.scores_topic:
         return recording
     if arguments.scores:

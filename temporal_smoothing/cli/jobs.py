@@ -1,29 +1,33 @@
 """Several recordings at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from threading import Event, Lock
 
-from temporal_smoothing.cli.reporting import USER_ERRORS, describe, report
+from temporal_smoothing.cli.reporting import describe, report
 
-Job = Callable[[Event], None]  # which raises KeyboardInterrupt soon after the event is set
+Job = Callable[[Event], None]  # it raises KeyboardInterrupt soon after the event is set
 
 
-def run_jobs(jobs: Sequence[Job], at_once: int) -> int:
-    """Report each job that fails and go on with the others. Returns the exit status.
+def run_jobs(jobs: Mapping[Path, Job], at_once: int) -> int:
+    """Run each input's job. One that fails is reported, and the others go on.
 
-    Jobs are threads: their work releases the GIL, and a thread can be asked to tidy up and stop.
+    Returns the exit status. Jobs are threads, since their work releases the GIL, and a thread can
+    be asked to remove its unfinished output and stop.
     """
     from joblib import Parallel, delayed
 
     stop, running = Event(), [Lock() for _ in jobs]
 
-    def attempt(job: Job, lock: Lock) -> bool:
+    def attempt(source: Path, lock: Lock) -> bool:
         with lock:
             try:
                 if not stop.is_set():
-                    job(stop)
-            except USER_ERRORS as error:
-                report(describe(error))
+                    jobs[source](stop)
+            except Exception as error:
+                if not (message := describe(error, source)):
+                    raise
+                report(message)
                 return False
         return True
 

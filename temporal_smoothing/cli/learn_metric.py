@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 
-from temporal_smoothing.cli.input_flags import add_input_flags, recording_from
+from temporal_smoothing.cli.input_flags import add_input_flags, open_input
 from temporal_smoothing.cli.output_flags import add_output_flags, output_from
 from temporal_smoothing.cli.progress import track
 from temporal_smoothing.errors import InputError
@@ -55,20 +55,20 @@ def run(arguments: argparse.Namespace) -> None:
     from temporal_smoothing.paper.metric import Metric
 
     _check_figure_flags(arguments)
-    recording = recording_from(arguments)
+    recording = open_input(arguments)
     with ExitStack() as outputs:
         metric_file = outputs.enter_context(output_from(arguments, folder=False))
         if arguments.figure:
             from temporal_smoothing.learning.metric_figure import draw_figure
 
-            # With the two names swapped, the metric is protected from the figure in its turn.
+            # With the two names swapped, the figure is the output and the metric an input.
             swapped = vars(arguments) | {"out": arguments.figure, "figure": arguments.out}
             figure = outputs.enter_context(output_from(argparse.Namespace(**swapped), folder=False))
             frame = next(recording.frames()).image
             pixels = np.array(_pixels(arguments.pixel, *frame.shape[:2]))
 
-        shots = track(recording.frames(), "Tracking keypoints", recording.frame_count)
-        examples = collect_triplets(pairwise(shot.image for shot in shots))
+        frames = track(recording.frames(), "Tracking keypoints", recording.frame_count)
+        examples = collect_triplets(pairwise(each.image for each in frames))
         learned = learn(examples, full=arguments.full, triplets=arguments.triplets)
         metric_file.write_text(learned.to_json(source=arguments.input.name))
         if arguments.figure:

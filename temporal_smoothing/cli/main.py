@@ -13,15 +13,14 @@ from importlib import import_module
 from types import FrameType, ModuleType
 from typing import NoReturn
 
-from temporal_smoothing.cli.reporting import PROGRAM, USER_ERRORS, describe, report, report_warnings
+from temporal_smoothing.cli.reporting import PROGRAM, describe, report, report_warnings
 from temporal_smoothing.limits import MAX_PIXELS
 
 COMMANDS = ("demo", "node", "smooth", "evaluate", "tune", "learn-metric", "robustness", "benchmark")
 
-# OpenCV reads these once. It is to add nothing to our one line about a bad file.
+# OpenCV reads these when it is imported. They keep it from adding to our one line on a bad file.
 _OPENCV_ENVIRONMENT = {
     "OPENCV_LOG_LEVEL": "OFF",
-    "OPENCV_FFMPEG_LOGLEVEL": "-8",
     "OPENCV_IO_MAX_IMAGE_PIXELS": str(MAX_PIXELS),
 }
 
@@ -29,6 +28,7 @@ _OPENCV_ENVIRONMENT = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     previous_handler = signal.signal(signal.SIGTERM, _interrupt)
+    arguments = argparse.Namespace()
     try:
         words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
         arguments = _parser(words[:1] if words[0] in COMMANDS else COMMANDS).parse_args(words)
@@ -36,8 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         for name, value in _OPENCV_ENVIRONMENT.items():
             os.environ.setdefault(name, value)
         return _module(arguments.command).run(arguments) or 0
-    except USER_ERRORS as error:
-        report(describe(error))
+    except Exception as error:
+        if not (message := describe(error, getattr(arguments, "input", None))):
+            raise
+        report(message)
         return 1
     except KeyboardInterrupt as interrupt:
         report("Interrupted.")

@@ -18,13 +18,13 @@ def add_output_flags(
 
 
 def output_from(arguments: argparse.Namespace, *, folder: bool) -> AbstractContextManager[Path]:
-    """Where to write `--out` until it is whole."""
+    """A temporary path to write to, which becomes `--out` once it is complete."""
     inputs = inputs_of(arguments)
     return safe_output(arguments.out, folder=folder, overwrite=arguments.overwrite, inputs=inputs)
 
 
 def inputs_of(arguments: argparse.Namespace) -> list[Path]:
-    """What no output may replace: each path given but `--out`, and the settings' files."""
+    """The files that no output may replace: every path in the flags or settings but `--out`."""
     given = [value for name, value in vars(arguments).items() if name != "out"]
     paths = [
         value

@@ -1,8 +1,9 @@
-"""Settings from a ROS 2 parameter file, read without ROS."""
+"""ROS 2 parameter files, read and written without ROS."""
 
+import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import Field, fields
 from difflib import get_close_matches
@@ -12,6 +13,8 @@ from typing import Any, NamedTuple
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.settings import NodeSettings, SettingGroup, Settings, unknown_setting
+
+FILE_SETTINGS = ("classes", "metric", "model")  # those that may name a file
 
 _SMOOTHER, _CLASSIFIER, _ANY_NODE = "temporal_smoothing", "classifier", "/**"
 _SMOOTHER_NAMES = [declared.name for declared in (*fields(Settings), *fields(NodeSettings))]
@@ -33,20 +36,31 @@ def read_parameters(path: Path, node: str | None = None) -> dict[str, Any]:
     """
     import yaml
 
+    content = path.read_bytes()
     try:
-        with path.open("rb") as file:
-            if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(file)):
-                raise InputError("ROS reads no YAML aliases: write each value out.")
-        # Not loaded, since ROS merges repeated keys and takes 1e-3 for a number, unlike PyYAML.
-        return _settings(_merged(_sections(yaml.compose(path.read_bytes()))), node)
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(content)):
+            raise InputError("ROS reads no YAML aliases: write each value out.")
+        # `yaml.load` would differ from ROS, which merges repeated keys and reads 1e-3 as a number.
+        return _settings(_merged(_sections(yaml.compose(content))), node)
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}.") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
+def parameter_text(parameters: Mapping[str, Any], comment: str) -> str:
+    """A file that gives these parameters to every node, whatever its name and working folder."""
+    lines = [f"# {comment}", f"{_ANY_NODE}:", "  ros__parameters:"]
+    for name, value in parameters.items():
+        if name in FILE_SETTINGS and isinstance(value, str) and value:
+            value = str(Path(value).expanduser().absolute())
+        # JSON quotes every string, so that ROS keeps a class named "y" or "1e3" as text.
+        lines.append(f"    {name}: {json.dumps(value, ensure_ascii=False)}")
+    return "\n".join([*lines, ""])
+
+
 def typed(declared: Field[Any], text: Any) -> Any:
-    """The text as a number where the setting takes one. The setting refuses whatever is left."""
+    """The text as a number, if the setting takes one. Anything else is left for it to check."""
     if isinstance(text, str) and declared.type is not str:
         with suppress(ValueError):
             return float(text) if declared.type is float else int(text)
@@ -67,7 +81,7 @@ def _sections(tree: Any, name: str = "") -> Iterator[_Section]:
 
 
 def _merged(sections: Iterator[_Section]) -> list[_Section]:
-    """A repeated section keeps its first place, and later sections outrank earlier ones."""
+    """Join repeated sections as ROS does: at the first one's place, with the last one's values."""
     merged: dict[str, dict[str, Any]] = {}
     for pattern, parameters in sections:
         merged.setdefault(pattern, {}).update(parameters)
@@ -99,7 +113,7 @@ def _settings(sections: list[_Section], node: str | None) -> dict[str, Any]:
 
 
 def _smoother_name(sections: list[_Section], asked: str | None) -> str:
-    """A name that all the smoother's sections apply to."""
+    """A full node name that matches every section which is meant for the smoother."""
     patterns = _smoother_patterns(sections)
     if asked:
         name = f"/{asked.strip('/')}"
@@ -116,7 +130,7 @@ def _smoother_name(sections: list[_Section], asked: str | None) -> str:
 
 
 def _smoother_patterns(sections: list[_Section]) -> list[str]:
-    """Sections under the smoother's own name, or that hold mostly its settings."""
+    """The sections that have the smoother's name, or that hold mostly its settings."""
     patterns = []
     for pattern, parameters in sections:
         node, names = pattern.rpartition("/")[2], set(parameters) - set(_ROS_NAMES)
@@ -134,7 +148,7 @@ def _matches(pattern: str, node: str) -> bool:
 
 
 def _check_names(pattern: str, parameters: dict[str, Any]) -> None:
-    shared = pattern.endswith("*")  # so other nodes' parameters may stand here too
+    shared = pattern.endswith("*")  # then it may hold other nodes' parameters too
     known = [*_SMOOTHER_NAMES, *_ROS_NAMES, *(_MODEL_NAMES if shared else [])]
     for name in parameters:
         if name.partition(".")[0] in _ROS_NAMES or name in known:

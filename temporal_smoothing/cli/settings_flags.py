@@ -7,34 +7,37 @@ from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
-from temporal_smoothing.cli.parameter_file import read_parameters, typed
-from temporal_smoothing.settings import Group, Settings
+from temporal_smoothing.cli.parameter_file import FILE_SETTINGS, read_parameters, typed
+from temporal_smoothing.settings import Group, SettingGroup, Settings
 
-_ALL = tuple(declared.name for declared in fields(Settings))
-_FILE_SETTINGS = ("classes", "metric", "model")
+_ALL = tuple(setting.name for setting in fields(Settings))
 
 
 def add_settings_flags(parser: argparse.ArgumentParser, names: Collection[str] = _ALL) -> None:
-    flags = parser.add_argument_group("settings, where a flag outranks --config")
+    flags = parser.add_argument_group("settings (a flag overrides --config)")
     flags.add_argument("--config", type=Path, metavar="FILE", help="The node's parameter file.")
     flags.add_argument(
-        "--config-node", metavar="NAME", help="Whose parameters, if the file has several smoothers."
+        "--config-node", metavar="NAME", help="Which smoother, if the file has several."
     )
-    for declared in fields(Settings):
-        if declared.name in names:
-            add_flag(flags, declared)
+    for setting in fields(Settings):
+        if setting.name in names:
+            add_flag(flags, setting)
 
 
-def add_flag(flags: argparse._ActionsContainer, declared: Field[Any]) -> None:
-    """Its value stays text until `filled` has the setting check it."""
+def add_flag(flags: argparse._ActionsContainer, setting: Field[Any]) -> None:
+    """The flag's value stays text. `filled` converts and checks it."""
     readers: dict[str, Any] = {"classes": _classes}
-    default = "" if declared.default in ("", ()) else f" Default: {declared.default}."
+    default = "" if setting.default in ("", ()) else f" Default: {setting.default}."
     flags.add_argument(
-        f"--{declared.name.replace('_', '-')}",
-        type=readers.get(declared.name, _listed if declared.type is tuple else str),
-        metavar="|".join(filter(None, declared.metadata["choices"])) or None,
-        help=(declared.metadata["help"] + default).replace("%", "%%"),
+        f"--{setting.name.replace('_', '-')}",
+        type=readers.get(setting.name, _listed if setting.type is tuple else str),
+        metavar="|".join(filter(None, setting.metadata["choices"])) or None,
+        help=(setting.metadata["help"] + default).replace("%", "%%"),
     )
+
+
+def declared(group: type[SettingGroup], name: str) -> Field[Any]:
+    return next(each for each in fields(group) if each.name == name)
 
 
 def settings_from(arguments: argparse.Namespace) -> Settings:
@@ -42,30 +45,33 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
 
 
 def filled(defaults: Group, arguments: argparse.Namespace) -> Group:
-    """The defaults, under the parameter file, under the flags."""
-    from_file = _from_config(arguments)
+    """Each setting from its flag, or else from the parameter file, or else from `defaults`."""
+    from_file = parameters_from(arguments)
     values: dict[str, Any] = {}
-    for declared in fields(defaults):
-        if (flag := getattr(arguments, declared.name, None)) is not None:
-            values[declared.name] = typed(declared, flag)
-        elif declared.name in from_file:
-            values[declared.name] = from_file[declared.name]
+    for setting in fields(defaults):
+        if (flag := getattr(arguments, setting.name, None)) is not None:
+            values[setting.name] = typed(setting, flag)
+        elif setting.name in from_file:
+            values[setting.name] = from_file[setting.name]
     return defaults.changed(**values)
 
 
+def parameters_from(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The settings in `--config`. The file is read once, and kept in `arguments`."""
+    if "parameters" not in arguments:
+        config = getattr(arguments, "config", None)
+        arguments.parameters = read_parameters(config, arguments.config_node) if config else {}
+    return arguments.parameters
+
+
 def files_named(arguments: argparse.Namespace) -> list[Path]:
-    """What the settings name, in the flags and in `--config`, even where a flag outranks it."""
+    """The files that settings name, in the flags and in `--config`, even if a flag overrides it."""
     return [
         Path(os.path.expanduser(value))  # noqa: PTH111 - Path raises on an unknown user
-        for values in (vars(arguments), _from_config(arguments))
-        for name in _FILE_SETTINGS
+        for values in (parameters_from(arguments), vars(arguments))
+        for name in FILE_SETTINGS
         if isinstance(value := values.get(name), str | Path) and value
     ]
-
-
-def _from_config(arguments: argparse.Namespace) -> dict[str, Any]:
-    config = getattr(arguments, "config", None)
-    return read_parameters(config, arguments.config_node) if config else {}
 
 
 def _listed(text: str) -> list[str]:

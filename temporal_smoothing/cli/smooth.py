@@ -8,7 +8,7 @@ import argparse
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -19,8 +19,15 @@ from temporal_smoothing.cli.input_flags import add_input_flags, recording_from
 from temporal_smoothing.cli.jobs import run_jobs
 from temporal_smoothing.cli.output_flags import add_output_flags, output_from
 from temporal_smoothing.cli.progress import progress_bars
-from temporal_smoothing.cli.settings_flags import add_flag, add_settings_flags, settings_from
+from temporal_smoothing.cli.settings_flags import (
+    add_flag,
+    add_settings_flags,
+    declared,
+    filled,
+    settings_from,
+)
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.settings import NodeSettings
 
 if TYPE_CHECKING:
@@ -52,16 +59,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", type=int, default=1, metavar="N", help="Recordings at once. Default: 1."
     )
-    add_flag(parser, next(each for each in fields(NodeSettings) if each.name == "publish_on"))
+    add_flag(parser, declared(NodeSettings, "publish_on"))
     add_settings_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    arguments.kind = arguments.out.suffix.lower()  # before an input's name can add an ending
+    arguments.kind = arguments.out.suffix.lower()  # now, since {name} could add an ending
     _check_flags(arguments)
     runs = _one_for_each_input(arguments)
     with progress_bars() as bars:
-        return run_jobs([partial(_smooth, each, bars) for each in runs], arguments.jobs)
+        jobs = {each.input: partial(_smooth, each, bars) for each in runs}
+        return run_jobs(jobs, arguments.jobs)
 
 
 def _check_flags(arguments: argparse.Namespace) -> None:
@@ -84,7 +92,7 @@ def _one_for_each_input(arguments: argparse.Namespace) -> list[argparse.Namespac
     from temporal_smoothing.kernels.workers import default_threads
 
     out, scores, inputs = arguments.out, arguments.scores, arguments.input
-    shared = dict(vars(arguments))
+    threads, shared = settings_from(arguments).threads, dict(vars(arguments))
     if len(inputs) > 1:
         if _NAME not in str(out) and arguments.kind not in _FILE_KINDS:
             out = out / _NAME
@@ -93,16 +101,18 @@ def _one_for_each_input(arguments: argparse.Namespace) -> list[argparse.Namespac
                 raise InputError(f"There are several inputs: put {_NAME} in {flag}.")
     if (at_once := min(arguments.jobs, len(inputs))) > 1:
         share = max(cpu_count() // at_once, 1)
-        shared["threads"] = settings_from(arguments).threads or share
-        shared["model_threads"] = arguments.model_threads or share
-    else:  # decoding keeps a core busy, and sharing it would only add hand-overs
-        shared["threads"] = settings_from(arguments).threads or max(default_threads() - 1, 1)
+        shared["threads"] = threads or share
+        shared["model_threads"] = filled(SegmenterSettings(), arguments).model_threads or share
+    else:  # leave a core to decoding
+        shared["threads"] = threads or max(default_threads() - 1, 1)
 
     runs: dict[str, argparse.Namespace] = {}
     for path in inputs:
         name = path.resolve().name if path.is_dir() else path.stem
         if name in runs:
-            raise InputError(f"{runs[name].input} and {path} have one name: smooth them apart.")
+            raise InputError(
+                f"{runs[name].input} and {path} have the same name: smooth them separately."
+            )
         own = {"input": path, "out": _named(out, name), "scores": scores and _named(scores, name)}
         runs[name] = argparse.Namespace(**shared | own)
     all_inputs = [path for each in runs.values() for path in (each.input, each.scores)]
@@ -116,7 +126,7 @@ def _named(path: Path, name: str) -> Path:
 
 
 def _smooth(arguments: argparse.Namespace, bars: "Progress", stop: Event) -> None:
-    from temporal_smoothing.recordings.smoothing import smoothed
+    from temporal_smoothing.recordings.smoothing import smooth_recording
     from temporal_smoothing.smoother import Smoother
 
     began, count = perf_counter(), 0
@@ -124,13 +134,13 @@ def _smooth(arguments: argparse.Namespace, bars: "Progress", stop: Event) -> Non
     with (
         output_from(arguments, folder=arguments.kind not in _FILE_KINDS) as path,
         _writer(path, arguments, recording) as write,
-        closing(smoothed(recording, smoother, compare=arguments.compare)) as frames,
+        closing(smooth_recording(recording, smoother, compare=arguments.compare)) as results,
     ):
         bar = bars.add_task(recording.path.name, total=recording.frame_count or None)
-        for count, frame in enumerate(frames, 1):
+        for count, smoothed in enumerate(results, 1):
             if stop.is_set():
                 raise KeyboardInterrupt
-            write(frame)
+            write(smoothed)
             bars.update(bar, completed=count)
         bars.remove_task(bar)
         if not count:
@@ -148,9 +158,10 @@ def _writer(
         from temporal_smoothing.recordings.video_writer import VideoWriter
 
         with VideoWriter(path, recording.rate) as video:
-            yield lambda frame: video.write(frame.picture(), frame.shot.stamp)
+            yield lambda smoothed: video.write(smoothed.picture(), smoothed.frame.stamp)
     elif arguments.kind == ".mcap":
-        from temporal_smoothing.recordings.bags.writer import BagWriter, open_mcap
+        from temporal_smoothing.recordings.bags.mcap_writer import open_mcap
+        from temporal_smoothing.recordings.bags.writer import BagWriter
 
         with open_mcap(path) as mcap:
             bag = BagWriter(mcap, recording, arguments.namespace, arguments.probabilities)

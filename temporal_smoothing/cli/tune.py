@@ -1,24 +1,26 @@
 """Find c, sigma and kappa for a recording, and write them as a parameter file.
 
 With ground truth it maximises mIoU. Without, it maximises agreement with the classifier's own vote
-over past and future frames, and adds no delay and little flicker. The settings stay unless others
-are clearly better.
+over past and future frames, and adds no delay and little flicker. It never chooses settings that
+add phantoms, and keeps yours unless others are clearly better.
 """
 
 import argparse
 import logging
-from dataclasses import fields
+from dataclasses import asdict
 from math import isnan
 from tempfile import TemporaryFile
+from typing import Any
 
 from temporal_smoothing.cli.input_flags import add_input_flags, open_input, with_scores
 from temporal_smoothing.cli.output_flags import add_output_flags, output_from
-from temporal_smoothing.cli.parameter_file import read_parameters
+from temporal_smoothing.cli.parameter_file import parameter_text
 from temporal_smoothing.cli.progress import track
-from temporal_smoothing.cli.settings_flags import add_settings_flags, settings_from
+from temporal_smoothing.cli.settings_flags import add_settings_flags, filled, settings_from
 from temporal_smoothing.cli.truth_flags import add_truth_flags, truth_from
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.settings import NodeSettings
+from temporal_smoothing.models.settings import SegmenterSettings
+from temporal_smoothing.settings import NodeSettings, Settings
 
 EXAMPLE = "temporal-smoothing tune drive.mp4 --model road.onnx --out tuned.yaml"
 
@@ -42,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-delay",
         type=float,
         metavar="MS",
-        help="The most delay to accept. Default: any with --truth, and else no more than now.",
+        help="The most delay to accept. Default: no limit with --truth, or else today's delay.",
     )
     add_settings_flags(parser)
 
@@ -51,37 +53,42 @@ def run(arguments: argparse.Namespace) -> None:
     from rich.console import Console
 
     from temporal_smoothing.evaluation import tuning_report
-    from temporal_smoothing.evaluation.excerpt import Excerpt, chosen_frames, chosen_shots
-    from temporal_smoothing.evaluation.tuning import Tuning
+    from temporal_smoothing.evaluation.excerpt import Excerpt, chosen_frames, chosen_indices
+    from temporal_smoothing.evaluation.tuning import STEPS, Tuning
     from temporal_smoothing.recordings.background import in_background
 
     _check(arguments)
     settings, recording = settings_from(arguments), open_input(arguments)
     truth = truth_from(arguments, recording, settings)
-    chosen = chosen_frames(recording.frame_count, arguments.frames, truth)
-    shots = chosen_shots(with_scores(recording, arguments, only=chosen).frames(), chosen)
+    indices = chosen_indices(recording.frame_count, arguments.frames, truth)
+    frames = chosen_frames(with_scores(recording, arguments, only=indices).frames(), indices)
     for_plot = argparse.Namespace(**vars(arguments) | {"out": arguments.out.with_suffix(".png")})
     with (
-        output_from(arguments, folder=False) as file,
         output_from(for_plot, folder=False) as plot,
-        TemporaryFile(dir=file.parent) as spool,  # not in /tmp, which may be memory
+        output_from(arguments, folder=False) as file,
+        TemporaryFile(dir=file.parent) as storage,  # not in /tmp, which may be in memory
     ):
-        shots = track(in_background(shots), "Reading", len(chosen))
-        tuning = Tuning(
-            Excerpt(shots, recording, settings, truth, spool), settings, arguments.max_delay
-        )
+        frames = track(in_background(frames), "Reading", min(len(indices), recording.frame_count))
+        excerpt = Excerpt(frames, recording, settings, truth, storage)
+        tuning = Tuning(excerpt, settings, arguments.max_delay)
         for _ in track(tuning.search(), "Trying settings"):
             pass
-        text = tuning_report.parameter_file(tuning, _node_parameters(arguments))
+        chosen = {name: getattr(tuning.best.settings, name) for name in ("method", *STEPS)}
+        text = parameter_text(_given_settings(arguments) | chosen, tuning_report.verdict(tuning))
         file.write_text(text, encoding="utf-8", errors="replace")
         tuning_report.trade_off(tuning).savefig(plot, dpi=120)
 
     Console().print(tuning_report.trials_table(tuning))
     print(f"{tuning_report.verdict(tuning)}\nWrote {arguments.out} and {for_plot.out}")
+    if tuning.adds_phantoms(tuning.best):
+        log.warning(
+            "Your settings show more phantoms than the classifier alone, and no trial within the "
+            "limits removed them: see which classes with evaluate."
+        )
     if isnan(tuning.best.delay):
-        log.warning("No label changed for good, so delay is unknown: give a longer recording.")
+        log.warning("No change of label lasted, so delay is unknown: give a longer recording.")
     elif tuning.is_late(tuning.best):
-        log.warning("No trial met --max-delay, so the quickest was chosen.")
+        log.warning("No trial met --max-delay without adding phantoms: the quickest was chosen.")
 
 
 def _check(arguments: argparse.Namespace) -> None:
@@ -93,8 +100,11 @@ def _check(arguments: argparse.Namespace) -> None:
         raise InputError("Make --max-delay 0 or more milliseconds.")
 
 
-def _node_parameters(arguments: argparse.Namespace) -> dict[str, object]:
-    """What the user chose for the node stays chosen."""
-    given = read_parameters(arguments.config, arguments.config_node) if arguments.config else {}
-    given |= {name: value for name, value in vars(arguments).items() if value is not None}
-    return {each.name: given[each.name] for each in fields(NodeSettings) if each.name in given}
+def _given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Every setting of the smoother and the model that a flag or `--config` made non-default."""
+    return {
+        name: value
+        for defaults in (Settings(), NodeSettings(), SegmenterSettings())
+        for name, value in asdict(filled(defaults, arguments)).items()
+        if value != getattr(defaults, name)
+    }

@@ -8,7 +8,6 @@ import numpy as np
 
 from temporal_smoothing.evaluation.reference import Reference
 from temporal_smoothing.evaluation.tracks import measuring_grid
-from temporal_smoothing.recordings.recording import RecordedFrame
 
 _KEPT = 3
 _APART = 1.0  # seconds; closer frames show the same thing
@@ -34,18 +33,18 @@ class Examples:
         self.kept: list[Example] = []  # the most extreme first
         self._apart, self._sign = _APART * rate, sign
 
-    def offer(
-        self, value: float, shot: RecordedFrame, reference: Reference, labels: np.ndarray
-    ) -> None:
-        near = [kept for kept in self.kept if reference.index - kept.index < self._apart]
+    def offer(self, value: float, reference: Reference, labels: np.ndarray) -> None:
+        """Keep this frame if it beats a kept one nearby, or else the least extreme one."""
+        frame = reference.frame
+        near = [kept for kept in self.kept if frame.index - kept.index < self._apart]
         rivals = near or self.kept[_KEPT - 1 :]
         if isnan(value) or any(self._sign * (rival.value - value) >= 0 for rival in rivals):
             return
         example = Example(
-            reference.index,
-            shot.name,
+            frame.index,
+            frame.name,
             value,
-            measuring_grid(shot.image, cv2.INTER_AREA),
+            measuring_grid(frame.image, cv2.INTER_AREA),
             reference.changes.labels,
             measuring_grid(labels),
             None if reference.truth is None else measuring_grid(reference.truth),

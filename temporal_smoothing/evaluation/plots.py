@@ -1,6 +1,8 @@
 """The plots of `evaluate` and `tune`."""
 
 from collections.abc import Mapping
+from dataclasses import fields
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from temporal_smoothing.evaluation.comparison import FLOW_AVERAGE, PER_FRAME
+from temporal_smoothing.settings import Settings
 
-COLOURS = {PER_FRAME: "#8a929c", "adaptive": "#1769d1", "paper": "#e07b00", FLOW_AVERAGE: "#9c4dcc"}
+_METHODS = next(each.metadata["choices"] for each in fields(Settings) if each.name == "method")
+
+COLOURS = {PER_FRAME: "#8a929c", FLOW_AVERAGE: "#9c4dcc"}
+COLOURS |= zip(_METHODS, cycle(("#1769d1", "#e07b00", "#12917a")), strict=False)
 
 
 def new_plot(across: str, up: str, size: tuple[float, float] = (10, 2.7)) -> tuple[Figure, Axes]:
@@ -22,7 +28,7 @@ def new_plot(across: str, up: str, size: tuple[float, float] = (10, 2.7)) -> tup
 
 
 def over_time(summary: Mapping[str, Any], measure: str, title: str, gain: bool = False) -> Figure:
-    """One figure of the timelines; with `gain`, less that of the classifier alone."""
+    """One measure of each method. With `gain`, its difference from the classifier alone."""
     figure, axes = new_plot("seconds", title)
     base = np.array(summary["methods"][PER_FRAME]["timeline"][measure], float)
     for method, figures in summary["methods"].items():
@@ -36,7 +42,8 @@ def over_time(summary: Mapping[str, Any], measure: str, title: str, gain: bool =
     return _with_legend(figure)
 
 
-def following(summary: Mapping[str, Any]) -> Figure:
+def changes_shown(summary: Mapping[str, Any]) -> Figure:
+    """How many lasting changes each method shows, against the time since the change."""
     figure, axes = new_plot("milliseconds after the classifier", "changes shown, %")
     for method, figures in summary["methods"].items():
         milliseconds = 1000 * np.arange(len(figures["followed"])) / summary["recording"]["rate"]

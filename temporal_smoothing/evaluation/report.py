@@ -1,4 +1,4 @@
-"""report.json, and a report.html that needs no other file."""
+"""Writes report.json and report.html."""
 
 import json
 from pathlib import Path
@@ -7,10 +7,9 @@ import cv2
 import numpy as np
 
 from temporal_smoothing.classes import Classes
-from temporal_smoothing.evaluation import plots
+from temporal_smoothing.evaluation import plots, tables
 from temporal_smoothing.evaluation.comparison import PER_FRAME, Comparison
 from temporal_smoothing.evaluation.examples import Example
-from temporal_smoothing.evaluation.headline import compared, headline
 from temporal_smoothing.evaluation.page import write_page
 from temporal_smoothing.evaluation.truth import UNLABELLED
 from temporal_smoothing.overlay import tinted
@@ -28,8 +27,7 @@ def write_report(comparison: Comparison, folder: Path) -> None:
         "report.html",
         **summary,
         summary=summary,
-        rows=headline(summary),
-        compared=compared,
+        tables=tables,
         plots=plots,
         heat=_heat_maps(comparison),
         best=[(example, _panels(example, classes)) for example in comparison.best.kept],

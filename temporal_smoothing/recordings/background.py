@@ -1,4 +1,4 @@
-"""Lets the stages of a stream overlap."""
+"""Runs each stage of a recording on its own thread, so that the stages overlap."""
 
 from collections import deque
 from collections.abc import Generator, Iterable
@@ -15,7 +15,7 @@ def in_background(items: Iterable[Item], ahead: int = 4) -> Generator[Item, None
     iterator = iter(items)
     worker = ThreadPoolExecutor(1, "recording")
     try:
-        # The first item may have to wait for the compiler, and Ctrl-C reaches only this thread.
+        # The first item may wait long for the compiler. Made on this thread, Ctrl-C can stop it.
         item = next(iterator, _END)
         coming = deque(worker.submit(next, iterator, _END) for _ in range(ahead - 1))
         while item is not _END:

@@ -10,24 +10,21 @@ import numpy as np
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.messages.compressed import whole_picture
 from temporal_smoothing.messages.contrast import ContrastWindow
-from temporal_smoothing.recordings.recording import RecordedFrame, Recording
+from temporal_smoothing.recordings.recording import DEFAULT_RATE, RecordedFrame, Recording
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
-
-# Guessing too low shortens the smoother's memory, which is safer than lengthening it.
-DEFAULT_RATE = 15.0
 
 
 def open_folder(folder: Path, rate: float | None = None) -> Recording:
     files = files_by_stem(folder, IMAGE_SUFFIXES)
     hertz = rate or DEFAULT_RATE
 
-    def shots() -> Iterator[RecordedFrame]:
+    def frames() -> Iterator[RecordedFrame]:
         window = ContrastWindow()
-        for index, (name, file) in enumerate(files.items()):
-            yield RecordedFrame(read_image(file, window), index / hertz, name)
+        for index, (stem, file) in enumerate(files.items()):
+            yield RecordedFrame(read_image(file, window), index / hertz, index, file_stem=stem)
 
-    return Recording(folder, hertz, len(files), shots, tuple(files))
+    return Recording(folder, hertz, len(files), frames, tuple(files))
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
@@ -42,7 +39,7 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
 
 
 def files_by_stem(folder: Path, suffixes: Collection[str]) -> dict[str, Path]:
-    """As `files_in`, where each file stands for one frame and there must be some."""
+    """Like `files_in`, for a folder that must hold one file for each of some frames."""
     files: dict[str, Path] = {}
     for file in files_in(folder, suffixes):
         if (first := files.setdefault(file.stem, file)) != file:
@@ -53,7 +50,7 @@ def files_by_stem(folder: Path, suffixes: Collection[str]) -> dict[str, Path]:
 
 
 def read_image(file: Path, window: ContrastWindow | None = None) -> np.ndarray:
-    """As uint8 BGR. The 16-bit frames of one camera should share a window."""
+    """As uint8 BGR. Pass one window for all 16-bit frames of a camera, to scale them alike."""
     flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
     image = whole_picture(file.read_bytes(), f"image {file}", flags)
     if image is None:

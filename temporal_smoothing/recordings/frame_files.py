@@ -1,5 +1,6 @@
 """A folder of arrays that belong to a recording's frames: stored scores, or ground truth."""
 
+import logging
 import zlib
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -10,7 +11,8 @@ from PIL import Image
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.limits import MAX_SCORES, check_size
 from temporal_smoothing.recordings.folder import files_by_stem
-from temporal_smoothing.recordings.recording import Recording
+from temporal_smoothing.recordings.frame_matching import matched
+from temporal_smoothing.recordings.recording import Recording, frame_name
 
 _ARRAY_NAMES = ("scores", "probabilities", "logits")
 _UNREADABLE = (
@@ -18,39 +20,30 @@ _UNREADABLE = (
     *(BadZipFile, zlib.error, Image.DecompressionBombError),
 )
 
+log = logging.getLogger(__name__)
+
 
 class FrameFiles:
-    """Finds each frame's file: by name, else by number, else by order if the counts agree."""
-
     def __init__(self, folder: Path, recording: Recording, colours: bool = False) -> None:
         """With `colours`, a PNG of several channels is read as it is, in RGB order."""
         self._colours = colours
         files = files_by_stem(folder, (".npy", ".npz", ".png"))
-        self.by_index = _matched(files, recording)
-        if not self.by_index:
-            example = recording.names[0] if recording.names else "000000"
+        stems = matched(list(files), recording)
+        if not stems:
+            example = recording.file_stems[0] if recording.file_stems else frame_name(0)
             raise InputError(
                 f"The {len(files)} files in {folder} do not match the {recording.frame_count} "
                 f"frames of {recording.path}: name each after its frame, such as {example}."
             )
+        self.by_index = {index: files.pop(stem) for index, stem in stems.items()}
+        if files and len(stems) < recording.frame_count:
+            notice = "%d files in %s are named after no frame of %s, and are not used, such as %s."
+            log.warning(notice, len(files), folder, recording.path, next(iter(files.values())).name)
 
     def read(self, index: int) -> np.ndarray | None:
-        """The array of the frame at this place in the recording, if it has one."""
+        """The array of the frame with this index, if it has one."""
         file = self.by_index.get(index)
         return read_array(file, self._colours) if file else None
-
-
-def _matched(files: dict[str, Path], recording: Recording) -> dict[int, Path]:
-    named = {index: files[name] for index, name in enumerate(recording.names) if name in files}
-    if len(files) == recording.frame_count and len(named) < len(files):
-        # Numbers that start at 1 on one side only must not shift every frame by one.
-        return dict(enumerate(files.values()))
-    if recording.names or not all(stem.isdecimal() for stem in files):
-        return named
-    numbered = {int(stem): file for stem, file in files.items()}
-    counted_from_one = set(numbered) == set(range(1, len(files) + 1)) and len(files) > 1
-    past_the_end = 0 < recording.frame_count <= max(numbered)
-    return {} if counted_from_one or past_the_end or len(numbered) < len(files) else numbered
 
 
 def read_array(file: Path, colours: bool = False) -> np.ndarray:

@@ -1,23 +1,18 @@
-"""Which kind of recording a path holds."""
+"""Opens whichever kind of recording a path holds."""
 
 from math import inf
 from pathlib import Path
 
 from temporal_smoothing.errors import InputError
-from temporal_smoothing.recordings.folder import IMAGE_SUFFIXES, files_in, open_folder
+from temporal_smoothing.recordings.bags.parts import is_bag
+from temporal_smoothing.recordings.folder import open_folder
 from temporal_smoothing.recordings.recording import Recording
-from temporal_smoothing.recordings.video import VIDEO_SUFFIXES, open_video
 from temporal_smoothing.settings import NodeSettings, Settings
 
-BAG_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag", ".bag.active")
-
-
-def is_bag(path: Path) -> bool:
-    if not path.is_dir():
-        return path.name.lower().endswith(BAG_SUFFIXES)
-    if not files_in(path, BAG_SUFFIXES):
-        return False
-    return (path / "metadata.yaml").exists() or not files_in(path, IMAGE_SUFFIXES)
+_VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".wmv"),
+    *(".flv", ".ogv", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg", ".y4m", ".gif"),
+)
 
 
 def open_recording(
@@ -29,9 +24,9 @@ def open_recording(
     node: NodeSettings | None = None,
     max_age: float = Settings.max_age,
 ) -> Recording:
-    """Open a bag, a video or a folder of images. Only a bag needs more than OpenCV.
+    """Open a bag, a video or a folder of images. Only the libraries for that kind are imported.
 
-    `node` and `max_age` say how the scores topic is paired with the images.
+    `node` and `max_age` say how a bag's scores are paired with its images.
     """
     if not path.exists():
         raise InputError(f"{path} does not exist: name a bag, a video or a folder of images.")
@@ -47,9 +42,13 @@ def open_recording(
         raise InputError(f"{path} is no bag, so it has no topic {topic}: leave the topic out.")
     if path.is_dir():
         return open_folder(path, rate)
-    if path.suffix.lower() in VIDEO_SUFFIXES:
-        return open_video(path, rate)
-    raise InputError(
-        f"{path} is no recording: name a bag (.mcap, .db3, .bag or its folder), "
-        "a video (.mp4, .mkv, .avi and the like) or a folder of images."
-    )
+    if path.suffix.lower() not in _VIDEO_SUFFIXES:
+        raise InputError(
+            f"{path} is no recording: name a bag (.mcap, .db3, .bag or its folder), "
+            "a video (.mp4, .mkv, .avi and the like) or a folder of images."
+        )
+    try:
+        from temporal_smoothing.recordings.video import open_video
+    except ModuleNotFoundError as error:
+        raise InputError("Reading a video needs PyAV: pip install av.") from error
+    return open_video(path, rate)

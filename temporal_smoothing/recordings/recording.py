@@ -10,41 +10,46 @@ import numpy as np
 
 from temporal_smoothing.errors import InputError
 
-if TYPE_CHECKING:
-    from temporal_smoothing.recordings.bags.camera import CameraTopics
+if TYPE_CHECKING:  # the player needs none of the smoother's compiled code
     from temporal_smoothing.scores.reader import Scores
+
+# Frames a second, where nothing states them. A rate that is too low shortens the smoother's
+# memory, which is safer than lengthening it.
+DEFAULT_RATE = 15.0
 
 
 @dataclass(frozen=True)
 class RecordedFrame:
-    """One camera frame."""
-
     image: np.ndarray  # uint8, BGR
     stamp: float  # seconds
-    name: str  # unique: its file's stem, or else its number from 000000
+    index: int  # its place in the recording, from 0
     scores: "np.ndarray | Scores | None" = None
-    header: Any = None  # of its message, in a bag
-    recorded: int | None = None  # ns, the bag's own time
+    file_stem: str = ""  # in a folder
+    header: Any = None  # in a bag: its message's header
+    log_time: int | None = None  # in a bag: when it was recorded, in ns
+
+    @property
+    def name(self) -> str:
+        return self.file_stem or frame_name(self.index)
 
 
 @dataclass(frozen=True)
 class Recording:
     path: Path
     rate: float  # frames a second, on average
-    frame_count: int  # a video's is its own claim, and 0 if it makes none
+    frame_count: int  # a damaged recording may give fewer
     frames: Callable[[], Iterator[RecordedFrame]]  # each call is a new pass from the start
-    names: tuple[str, ...] = ()  # of the frames, where they are files
-    topics: "CameraTopics | None" = None  # where it is a bag
+    file_stems: tuple[str, ...] = ()  # in a folder
 
 
-def numbered(index: int) -> str:
+def frame_name(index: int) -> str:
     """The name of a frame that has no file of its own."""
     return f"{index:06d}"
 
 
 @contextmanager
-def naming(place: str) -> Iterator[None]:
-    """Say where in a recording the input was bad."""
+def errors_at(place: str) -> Iterator[None]:
+    """Begin the message of any InputError with the place in the recording."""
     try:
         yield
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Output that replaces nothing unasked, and that appears only once it is whole."""
+"""Output that appears only once it is complete, and overwrites nothing unless asked to."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -30,6 +30,7 @@ def safe_output(
         try:
             yield staged
         except OSError as error:
+            # Name the output that the user asked for, and not the temporary one.
             if error.errno and str(error.filename or scratch).startswith(scratch):
                 raise OSError(error.errno, error.strerror, str(out)) from error
             raise
@@ -59,7 +60,8 @@ def _check(out: Path, folder: bool, overwrite: bool, inputs: Sequence[Path]) -> 
 
 
 def _overlaps(out: Path, source: Path) -> bool:
-    link = source.parent.resolve() / source.name  # losing a link loses the input's name
+    """Whether `out` is the source, a folder above it, or a file inside it."""
+    link = source.parent.resolve() / source.name  # a link to the input must survive too
     places = (source, *source.resolve().parents, *(link.parents if link.is_symlink() else ()))
     holds_source = any(map(out.samefile, places))
     return holds_source or (out.is_file() and source.samefile(out.resolve().parent))

@@ -1,6 +1,6 @@
-"""Gives a recording's shots their scores, from a model or from files.
+"""Gives a recording's frames their scores, from a model or from files.
 
-With `only`, the frames at other places in the recording come without scores.
+`only` holds the indices of the frames that need scores. By default all do.
 """
 
 import logging
@@ -12,7 +12,7 @@ import numpy as np
 
 from temporal_smoothing.recordings.background import in_background
 from temporal_smoothing.recordings.frame_files import FrameFiles
-from temporal_smoothing.recordings.recording import RecordedFrame, Recording, naming
+from temporal_smoothing.recordings.recording import RecordedFrame, Recording, errors_at
 
 log = logging.getLogger(__name__)
 
@@ -22,9 +22,9 @@ def classified(
     classify: Callable[[np.ndarray], np.ndarray],
     only: Container[int] | None = None,
 ) -> Recording:
-    def scores_of(_index: int, shot: RecordedFrame) -> np.ndarray:
-        with naming(f"{recording.path}, frame {shot.name}"):
-            return classify(shot.image)
+    def scores_of(frame: RecordedFrame) -> np.ndarray:
+        with errors_at(f"{recording.path}, frame {frame.name}"):
+            return classify(frame.image)
 
     return _scored(recording, scores_of, only)
 
@@ -36,17 +36,17 @@ def with_stored_scores(
     if len(files.by_index) < recording.frame_count:
         notice = "%s has scores for %d of the %d frames."
         log.warning(notice, folder, len(files.by_index), recording.frame_count)
-    return _scored(recording, lambda index, _shot: files.read(index), only)
+    return _scored(recording, lambda frame: files.read(frame.index), only)
 
 
 def _scored(
     recording: Recording,
-    scores_of: Callable[[int, RecordedFrame], np.ndarray | None],
+    scores_of: Callable[[RecordedFrame], np.ndarray | None],
     only: Container[int] | None,
 ) -> Recording:
-    def shots() -> Iterator[RecordedFrame]:
-        for index, shot in enumerate(in_background(recording.frames())):
-            wanted = only is None or index in only
-            yield replace(shot, scores=scores_of(index, shot)) if wanted else shot
+    def frames() -> Iterator[RecordedFrame]:
+        for frame in in_background(recording.frames()):
+            wanted = only is None or frame.index in only
+            yield replace(frame, scores=scores_of(frame)) if wanted else frame
 
-    return replace(recording, frames=shots)
+    return replace(recording, frames=frames)

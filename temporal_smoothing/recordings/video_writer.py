@@ -13,7 +13,7 @@ _LONGEST_PAUSE = 2.0  # seconds
 _ENCODER_OPTIONS = {
     "preset": "superfast",
     "crf": "21",
-    # OpenCV converts by BT.601. Untold, a browser takes large video for BT.709.
+    # OpenCV converts by BT.601. Without this tag, browsers assume BT.709 for large video.
     "colorspace": "smpte170m",
     "color_range": "tv",
 }
@@ -41,7 +41,7 @@ class VideoWriter:
                 self._container.mux(self._stream.encode())
 
     def write(self, image: np.ndarray, stamp: float = 0.0) -> None:
-        """Add a BGR image. With stamps, the one before it stays up through missing frames."""
+        """Add a BGR image. If the stamps show a gap, the image before it is shown for longer."""
         size = image.shape[1], image.shape[0]
         if self._size is None:
             self._size = size

@@ -17,7 +17,7 @@ from temporal_smoothing.evaluation.tracks import measuring_grid
 from temporal_smoothing.models.segmenter import Segmenter
 from temporal_smoothing.models.settings import SegmenterSettings
 from temporal_smoothing.recordings.background import in_background
-from temporal_smoothing.recordings.recording import naming
+from temporal_smoothing.recordings.recording import errors_at
 from temporal_smoothing.robustness.algorithms import Algorithm
 from temporal_smoothing.robustness.corruptions import corrupt_moving, corrupt_stereo, step_of
 from temporal_smoothing.robustness.journal import Key, Outcome, package_version
@@ -130,7 +130,7 @@ class _Run:
         self, frame: int, sample: Sample, arguments: Mapping[str, tuple[Any, ...]]
     ) -> tuple[Key, Outcome]:
         scene, began = self._trial.scene, perf_counter()
-        with naming(f"{scene.name}, frame {frame}"):
+        with errors_at(f"{scene.name}, frame {frame}"):
             result = self._function(*arguments[self.corruption])
         seconds = perf_counter() - began
         errors = self._errors(result, sample)

@@ -62,7 +62,7 @@ class BagFeed:
             from temporal_smoothing.recordings.bags.bag import Bag
         except ImportError as error:
             raise InputError(
-                f"Playing a bag needs {error.name}: pip install rosbags zstandard lz4."
+                f"Playing a bag needs {error.name}: pip install mcap rosbags."
             ) from None
 
         self._bag = Bag(path)

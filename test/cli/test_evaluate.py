@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import tracemalloc
 from pathlib import Path
@@ -100,6 +101,7 @@ def test_the_page_stands_alone_in_a_browser(reports, browser, tmp_path, has_trut
     assert browser.get_log("browser") == []
     assert texts("script") == []
     assert texts("#frames .legend span") == NAMES
+    assert texts("#presence tbody th") == NAMES * (3 if has_truth else 1)
     assert texts("#classes tbody th") == NAMES * 3 * has_truth
     flicker = json.loads((folder / "report.json").read_text())["methods"]["adaptive"]["flicker"]
     assert any(f"{flicker:.2f}" in row for row in texts("#methods tr") if row.startswith("Flicker"))
@@ -121,6 +123,45 @@ def test_sparse_truth_and_names_that_stay_text_in_the_terminal(tmp_path, capsys)
     table = capsys.readouterr().out
     assert f"{figures['miou']:.2f}" in table
     assert "[/a]" in table
+
+
+@pytest.mark.parametrize("knowledge", ["--truth truth", "--absent ghost"])
+def test_phantoms_are_shown_as_ratios_to_the_classifier(
+    tmp_path, monkeypatch, capsys, browser, knowledge
+):
+    monkeypatch.chdir(tmp_path)
+    write_scene(tmp_path, 9)
+    for index, (_, truth) in enumerate(sliding(9)):
+        scores = np.eye(4, dtype=np.float32)[truth] * 0.6 + 0.1
+        if index % 3 == 2:  # a faint glitch, which the flow average never shows
+            scores[20:32, 40:52] *= 0.6
+            scores[20:32, 40:52, 3] = 0.46
+        np.save(f"scores/f{index}.npy", scores)
+    given = f"images --scores scores --classes a,b,c,ghost {knowledge} --beside flow-average"
+    methods = evaluate(*given.split(), out=tmp_path / "out")["methods"]
+
+    base, average = methods["per-frame"], methods["flow-average"]
+    assert (base["phantom_pixels"], base["phantom_regions"]) == (48, 0.3333)
+    ghost = base["presence"][3]
+    assert (ghost["name"], ghost["small"], ghost["frames"]) == ("ghost", True, 33.3333)
+    assert average["phantom_pixels"] == average["phantom_ratios"]["regions"] == 0
+    printed = capsys.readouterr().out
+    assert re.search(r"Phantom regions +0\.33 .* 0\.00 \(x0\.00\)", printed)
+    assert printed.count("ghost") == 2
+    browser.get((tmp_path / "out" / "report.html").as_uri())
+    rows = browser.find_elements("css selector", "#phantoms tbody tr")
+    assert rows[-1].text.startswith("ghost 0.0 x0.00 0.00 x0.00")
+
+
+def test_a_class_that_label_scores_never_show_is_missed(tmp_path):
+    images, _, truth = write_scene(tmp_path, 3)
+    (tmp_path / "labels").mkdir()
+    for index, (_, labels) in enumerate(sliding(3)):
+        np.save(tmp_path / "labels" / f"f{index}.npy", np.minimum(labels, 1))
+    given = "--scores", tmp_path / "labels", "--truth", truth, "--beside"
+    figures = evaluate(images, *given, out=tmp_path / "out")["methods"]["per-frame"]
+    assert figures["classes"][2]["iou"] == 0
+    assert figures["presence"][2]["missed_regions"] == 100
 
 
 def test_a_bag_with_a_slow_classifier(tmp_path):
@@ -159,17 +200,17 @@ def test_bad_scores_get_one_line_that_names_the_frame_and_no_report(tmp_path, ca
 def test_memory_is_flat(tmp_path):
     frames, held = [(image, noisy_scores(truth, 1.5, 0)) for image, truth in sliding(2)], []
 
-    def shots():
+    def recorded():
         for index in range(151):
             if index in (60, 150):
                 held.append(tracemalloc.get_traced_memory()[0])
-            yield RecordedFrame(frames[index % 2][0], index / 15, str(index), frames[index % 2][1])
+            yield RecordedFrame(frames[index % 2][0], index / 15, index, frames[index % 2][1])
 
-    comparison = Comparison(Recording(tmp_path, 15, 151, shots), Settings(), [], None)
-    comparison.run(shot for shot, _ in zip(shots(), range(3), strict=False))  # compiles
+    comparison = Comparison(Recording(tmp_path, 15, 151, recorded), Settings(), [], None)
+    comparison.run(frame for frame, _ in zip(recorded(), range(3), strict=False))  # compiles
     tracemalloc.start()
     try:
-        comparison.run(shots())
+        comparison.run(recorded())
     finally:
         tracemalloc.stop()
     assert held[1] - held[0] < 90 * frames[0][1][..., 0].size / 2  # under half a byte a pixel
@@ -180,6 +221,7 @@ def test_the_manual_has_every_key_of_the_report(reports):
     report = json.loads((reports[0] / "report.json").read_text())
     method = report["methods"]["adaptive"]
     parts = report, report["recording"], report["truth"], method, method["classes"][0]
+    parts += method["presence"][0], method["phantom_ratios"]
     assert [
         key for part in (*parts, method["timeline"]) for key in part if f"`{key}`" not in manual
     ] == []

@@ -27,6 +27,14 @@ def test_a_flag_outranks_the_file_even_at_its_default(tmp_path):
     assert settings_from(parsed("--config", file, "--method", "adaptive")) == Settings(c=2)
 
 
+def test_the_file_is_read_once(tmp_path):
+    (file := tmp_path / "a.yaml").write_text("/**: {ros__parameters: {c: 2, input_width: 64}}")
+    arguments = parsed("--config", file)
+    assert settings_from(arguments).c == 2
+    file.unlink()
+    assert filled(SegmenterSettings(), arguments).input_width == 64
+
+
 @pytest.mark.parametrize(
     ("text", "value"),
     [("19", 19), ("road, traffic sign", ("road", "traffic sign")), ("a.txt", "a.txt")],

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import resource
 import shutil
 import signal
@@ -8,12 +9,13 @@ import sys
 import time
 import tracemalloc
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from bags import drive, drive_messages, write_bag, write_folders
+from bags import START, drive, drive_messages, header, write_bag, write_folders
 from onnx_models import echo_model, labelling_model
 
 from temporal_smoothing import Smoother
@@ -89,8 +91,8 @@ def test_many_classes_give_16_bit_labels(tmp_path):
 def test_a_video_has_every_frame(tmp_path, flag, width):
     (tmp_path / "scores/1.npy").unlink()
     assert smooth(f"{FOLDERS} {flag} --out out.mp4") == 0
-    shots = open_recording(tmp_path / "out.mp4").frames()
-    assert [shot.image.shape for shot in shots] == [(48, width, 3)] * 12
+    recorded = open_recording(tmp_path / "out.mp4").frames()
+    assert [frame.image.shape for frame in recorded] == [(48, width, 3)] * 12
 
 
 def test_a_slow_classifier_gives_the_frames_that_publish_on_says(tmp_path, capsys):
@@ -101,6 +103,22 @@ def test_a_slow_classifier_gives_the_frames_that_publish_on_says(tmp_path, capsy
 
     assert smooth("bag --scores-topic /probabilities --publish-on image --out all") == 0
     assert [(labels == 255).all() for labels in labels_in(tmp_path / "all")] == [1] * 3 + [0] * 9
+
+
+@pytest.mark.parametrize("source", ["--scores-topic /probabilities", "--scores scores"])
+def test_an_unstamped_bag_needs_sync_arrival_and_then_runs_on_log_time(tmp_path, source, capsys):
+    slow = [
+        (topic, 5 * (time - START) + START, replace(message, header=header(0)))
+        for topic, time, message in drive_messages(FRAMES)
+        if topic != "/status"
+    ]
+    write_bag(tmp_path / "bag", slow)
+    assert smooth(f"bag --image-topic /image {source} --out out") == 1
+    assert "set sync to arrival" in capsys.readouterr().err
+    assert smooth(f"bag --image-topic /image {source} --sync arrival --out out") == 0
+    assert not capsys.readouterr().err
+    assert_labels(tmp_path / "out", expected(rate=2))
+    assert (expected(rate=2)[-1].labels != expected()[-1].labels).any()
 
 
 def test_one_bad_recording_does_not_stop_the_others(tmp_path, capsys):
@@ -131,7 +149,7 @@ def test_one_bad_recording_does_not_stop_the_others(tmp_path, capsys):
         (f"{FOLDERS} --out out --jobs 0", "--jobs cannot be 0"),
         (f"other {FOLDERS} --out out", "put {name} in --scores"),
         ("a b --model m --out out.mp4", "put {name} in --out"),
-        ("a/x.mp4 b/x.mp4 --model m --out out", "have one name"),
+        ("a/x.mp4 b/x.mp4 --model m --out out", "have the same name"),
     ],
 )
 def test_bad_input_gets_one_line_and_leaves_nothing(words, complaint, capfd):
@@ -210,17 +228,37 @@ def test_memory_stays_flat_on_a_recording_ten_times_as_long(tmp_path):
     assert peaks[2] - peaks[1] < 270 * frame_bytes / 3
 
 
-@pytest.mark.parametrize("out", ["out", "out.mp4", "out.mcap"])
-def test_a_full_disk_leaves_nothing(out, capfd):
+@pytest.mark.parametrize(
+    ("out", "flag", "room"),
+    [("out", "", 200), ("out", "--probabilities", 9000), ("a.mp4", "", 600), ("a.mcap", "", 600)],
+)
+def test_a_full_disk_is_named_and_leaves_nothing(out, flag, room, capfd):
     expected(FRAMES[:2])[1].labels  # noqa: B018 - numba must write its cache first
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (600, limits[1]))  # writes past this many bytes fail
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))  # writes past this size fail
     try:
-        status = smooth(f"{FOLDERS} --out {out}")
+        status = smooth(f"{FOLDERS} {flag} --out {out}")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert status == 1
     assert capfd.readouterr().err == f"temporal-smoothing: {out}: File too large.\n"
+    assert names_in(".") == ["images", "scores"]
+
+
+@pytest.mark.parametrize("command", ["smooth", "evaluate"])
+@pytest.mark.parametrize(
+    "allocate",
+    [
+        lambda: np.empty(2**60, np.uint8),
+        lambda: cv2.resize(np.zeros((1, 1, 4)), (2**25, 2**25)),
+    ],
+    ids=["NumPy", "OpenCV"],
+)
+def test_a_lack_of_memory_names_the_input_and_the_size(command, allocate, monkeypatch, capfd):
+    monkeypatch.setattr(Smoother, "update", lambda *_, **__: allocate())
+    assert main([command, *FOLDERS.split(), "--out", "out"]) == 1
+    (line,) = capfd.readouterr().err.splitlines()
+    assert re.search(r"The memory ran out on images .*allocate \d", line)
     assert names_in(".") == ["images", "scores"]
 
 
@@ -275,16 +313,3 @@ def test_other_peoples_bags_give_labels_for_every_frame(
     labels = labels_in(tmp_path / "out")
     assert labels.shape == (count, *shape)
     assert labels.max() < 11
-
-
-@pytest.mark.parametrize("scores", ["--scores-topic /probabilities", "--scores scores"])
-def test_an_unstamped_bag_is_refused_until_its_log_time_is_used(tmp_path, capsys, scores):
-    messages = [entry for entry in drive_messages(FRAMES) if entry[0] != "/status"]
-    for *_, message in messages:
-        message.header.stamp.sec = message.header.stamp.nanosec = 0
-    write_bag(tmp_path / "bag", messages)
-    words = f"bag --image-topic /image {scores} --out out"
-    assert smooth(words) == 1
-    assert "set sync to arrival" in capsys.readouterr().err
-    assert smooth(f"{words} --sync arrival") == 0
-    assert np.array_equal(labels_in(tmp_path / "out"), [r.labels for r in expected(rate=10)])

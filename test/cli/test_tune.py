@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 import yaml
+from onnx_models import two_output_model
 from scenes import write_scene
 
 from temporal_smoothing.cli.main import main
@@ -71,6 +72,19 @@ def test_without_truth_too_and_ros_reads_the_file(scene, tmp_path, monkeypatch):
         node.destroy_node()
     finally:
         rclpy.shutdown(context=context)
+
+
+def test_the_file_alone_repeats_the_run_from_any_folder(scene, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "robot.yaml").write_text("classifier: {ros__parameters: {input_width: 48}}")
+    given = f"--model {two_output_model(tmp_path).name} --model-output negative --mean 0.1,0.5,0.9"
+    given += " --deviation 0.2 --channel-order bgr --score-kind logits --config robot.yaml"
+    assert run("tune", scene[0], *given.split(), "--frames", 20, "--out", "tuned.yaml") == 0
+    tuned = read_parameters(tmp_path / "tuned.yaml")
+    chosen = [f"--{name}={tuned[name]}" for name in ("c", "sigma", "kappa")]
+    by_flags = figures(scene[0], *given.split(), *chosen, out=tmp_path / "flags")
+    monkeypatch.chdir(tmp_path / "flags")
+    assert figures(scene[0], "--config", "../tuned.yaml", out=tmp_path / "file") == by_flags
 
 
 def test_the_classifier_sees_only_the_chosen_frames_and_each_once(tmp_path, monkeypatch):

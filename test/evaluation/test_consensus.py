@@ -3,7 +3,7 @@ from scenes import sliding
 
 from temporal_smoothing import Smoother
 from temporal_smoothing.evaluation.consensus import with_consensus
-from temporal_smoothing.evaluation.reference import referenced
+from temporal_smoothing.evaluation.reference import references
 from temporal_smoothing.evaluation.truth import UNLABELLED
 from temporal_smoothing.recordings.recording import RecordedFrame
 
@@ -12,11 +12,9 @@ RATE, REACH = 12, 3
 
 def votes(frames, numbers=None):
     numbered = zip(numbers or range(len(frames)), frames, strict=True)
-    shots = [
-        (at, RecordedFrame(image, at / RATE, str(at), labels)) for at, (image, labels) in numbered
-    ]
-    results = referenced(shots, Smoother(classes=5, score_kind="labels"), RATE, None)
-    return [vote for _, _, vote in with_consensus((each[:2] for each in results), RATE)]
+    recorded = [RecordedFrame(image, at / RATE, at, labels) for at, (image, labels) in numbered]
+    results = references(recorded, Smoother(classes=5, score_kind="labels"), RATE, None)
+    return [vote for _, vote in with_consensus((each[0] for each in results), RATE)]
 
 
 def test_a_glitch_is_voted_out_and_a_real_change_keeps_its_frame():

@@ -10,8 +10,8 @@ from temporal_smoothing.recordings.recording import RecordedFrame
 def kept(values, sign):
     examples, labels = Examples(rate=2, sign=sign), np.zeros((64, 64), np.uint8)
     for index, value in enumerate(values):
-        reference = SimpleNamespace(index=index, changes=SimpleNamespace(labels=labels), truth=None)
-        examples.offer(value, RecordedFrame(labels, index / 2, str(index)), reference, labels)
+        frame, changes = RecordedFrame(labels, index / 2, index), SimpleNamespace(labels=labels)
+        examples.offer(value, SimpleNamespace(frame=frame, changes=changes, truth=None), labels)
     return [example.value for example in examples.kept]
 
 

@@ -20,15 +20,19 @@ def truth_of(folder, *rows, classes=PLAIN, ignore=(), dtype=np.uint8):
     return Truth(folder, RECORDING, classes, ignore)
 
 
+def blank(*shape):
+    return np.full(shape, 255, np.uint8)
+
+
 def first(truth, classes=3, width=3):
-    return truth.read(0, (1, width), classes)[0].tolist()
+    return truth.read(0, blank(1, width), classes)[0].tolist()
 
 
 def test_sparse_ids_with_an_unlabelled_class(tmp_path):
     truth = truth_of(tmp_path, [0, 2, 3], [1, 1, 255])
     assert first(truth) == [0, 2, NONE]
-    assert truth.read(1, (1, 3), 3) is None
-    assert truth.read(2, (2, 6), 3).tolist() == [[1, 1, 1, 1, NONE, NONE]] * 2
+    assert truth.read(1, blank(1, 3), 3) is None
+    assert truth.read(2, blank(2, 6), 3).tolist() == [[1, 1, 1, 1, NONE, NONE]] * 2
     assert truth.labelled == pytest.approx(400 / 6)
 
 
@@ -78,7 +82,50 @@ def test_truth_in_other_ids_does_not_pass_in_silence(tmp_path, caplog):
     truth = truth_of(tmp_path, [7, 26, 26], [7, 26, 0])
     first(truth)
     with pytest.raises(InputError, match="No pixel"):
-        truth.check_use()
-    truth.read(2, (1, 3), 3)
-    truth.check_use()
+        truth.check_ids()
+    truth.read(2, blank(1, 3), 3)
+    truth.check_ids()
     assert "Only 16.7%" in caplog.text
+
+
+def test_a_class_that_label_scores_have_not_shown_yet_still_counts(tmp_path):
+    truth = truth_of(tmp_path, [0, 7, 255])
+    assert truth.read(0, blank(1, 3), 1, is_complete=False).tolist() == [[0, 7, NONE]]
+
+
+def checked(folder, true_ids, offset=None):
+    """Five bands of classes 0 to 4, of which the classifier gets a fifth wrong."""
+    random, bands = np.random.default_rng(0), np.arange(200) * 5 // 200
+    Image.fromarray(np.tile(np.uint8(true_ids)[bands], (40, 1))).save(folder / "a.png")
+    predicted = np.where(random.random((40, 200)) < 0.25, random.integers(5, size=(40, 200)), bands)
+    truth = Truth(folder, RECORDING, PLAIN, offset=offset)
+    ids = truth.read(0, predicted.astype(np.uint8), 5)
+    truth.check_ids()
+    return ids[0, ::40].tolist()
+
+
+@pytest.mark.parametrize(
+    ("true_ids", "remedy"),
+    [
+        ([1, 2, 3, 4, 5], "Give --truth-offset -1"),
+        ([255, 0, 1, 2, 3], "Give --truth-offset 1"),
+        ([7, 8, 11, 21, 26], "Renumber"),
+        ([4, 3, 2, 1, 0], "Renumber"),
+    ],
+)
+def test_truth_numbered_otherwise_is_refused(tmp_path, true_ids, remedy):
+    with pytest.raises(InputError, match=remedy):
+        checked(tmp_path, true_ids)
+
+
+def test_an_offset_mends_shifted_truth_or_vouches_for_it(tmp_path, caplog):
+    assert checked(tmp_path, [1, 2, 3, 0, 255], offset=-1) == [0, 1, 2, NONE, NONE]
+    assert checked(tmp_path, [4, 3, 2, 1, 0], offset=0) == [4, 3, 2, 1, 0]
+    assert not caplog.text
+
+
+def test_one_class_taken_for_another_passes_and_two_are_reported(tmp_path, caplog):
+    checked(tmp_path, [0, 1, 2, 3, 3])
+    assert not caplog.text
+    checked(tmp_path, [0, 1, 2, 4, 3])
+    assert "3 is its 4" in caplog.text

@@ -28,24 +28,25 @@ def test_frames_come_in_natural_order_without_strays(tmp_path, names):
     for stray in ("Thumbs.db", ".DS_Store", "._1.png", "notes.txt"):
         (tmp_path / stray).write_text("stray")
     (tmp_path / "folder.png").mkdir()
-    shots = list(open_recording(tmp_path).frames())
-    assert [shot.name for shot in shots] == [name.rpartition(".")[0] for name in names]
-    assert [shot.image[0, 0].tolist() for shot in shots] == [[n] * 3 for n in range(len(names))]
+    recorded = list(open_recording(tmp_path).frames())
+    assert [frame.name for frame in recorded] == [name.rpartition(".")[0] for name in names]
+    levels = [frame.image[0, 0].tolist() for frame in recorded]
+    assert levels == [[level] * 3 for level in range(len(names))]
 
 
 def test_each_pass_is_stamped_at_the_rate(tmp_path):
     write_frames(tmp_path, ["1.png", "2.png", "3.png"])
     recording = open_recording(tmp_path, rate=10)
     for _ in range(2):
-        assert [shot.stamp for shot in recording.frames()] == [0, 0.1, 0.2]
+        assert [frame.stamp for frame in recording.frames()] == [0, 0.1, 0.2]
 
 
 def test_a_thermal_camera_keeps_its_texture(tmp_path):
     counts = np.random.default_rng(0).integers(7000, 7200, (64, 64), np.uint16)
     cv2.imwrite(str(tmp_path / "1.png"), counts)
-    (shot,) = open_recording(tmp_path).frames()
-    assert shot.image.dtype == np.uint8
-    assert np.ptp(shot.image) > 90
+    (frame,) = open_recording(tmp_path).frames()
+    assert frame.image.dtype == np.uint8
+    assert np.ptp(frame.image) > 90
 
 
 @pytest.mark.parametrize("content", [b"", b"text", b"\x89PNG\r\n\x1a\n"])
@@ -59,8 +60,8 @@ def test_a_damaged_frame_is_named(tmp_path, content):
 def test_colour_of_16_bits(tmp_path, suffix):
     picture = np.random.default_rng(0).integers(0, 256, (32, 32, 3), np.uint16)
     cv2.imwrite(str(tmp_path / f"1{suffix}"), picture * 257)
-    (shot,) = open_recording(tmp_path).frames()
-    assert np.array_equal(shot.image, picture)
+    (frame,) = open_recording(tmp_path).frames()
+    assert np.array_equal(frame.image, picture)
 
 
 def test_a_small_file_of_a_huge_picture_is_refused_before_decoding(tmp_path):

@@ -12,30 +12,53 @@ from temporal_smoothing.recordings.recording import Recording
 LABELS = np.arange(12, dtype=np.uint8).reshape(3, 4)
 
 
-def matched(folder, stems, names=()):
-    """For each of four frames, the stem of its file."""
-    for stem in stems:
+def matched(folder, stems, names):
+    """For each of four frames, the stem of its file. A video's frames have no names."""
+    for stem in stems.split():
         np.save(folder / f"{stem}.npy", stem)
-    files = FrameFiles(folder, Recording(Path("drive"), 10, 4, lambda: iter(()), tuple(names)))
-    return "".join(str(files.read(index) or "-") for index in range(4))
+    files = FrameFiles(folder, Recording(Path("drive"), 10, 4, list, tuple(names.split())))
+    return " ".join(str(files.read(index) or "-") for index in range(4))
 
 
 @pytest.mark.parametrize(
     ("names", "stems", "expected"),
     [
-        ("abcd", "bd", "-b-d"),
-        ("bcde", "abcdef", "bcde"),
-        ("abcd", "wxyz", "wxyz"),
-        ("1234", "0123", "0123"),
-        ("", "1234", "1234"),
-        ("", "03", "0--3"),
+        ("a b c d", "b d", "- b - d"),
+        ("b c d e", "a b c d e f", "b c d e"),
+        ("0 1 2 3", "2 3 4 5", "- - 2 3"),
+        ("f01 f02 f03 f04", "mask2 mask4", "- mask2 - mask4"),
+        ("cam1_7 cam1_8 cam1_9 cam1_10", "8_net2 9_net2", "- 8_net2 9_net2 -"),
+        ("a_0_1 a_0_2 a_1_1 a_1_2", "b_1_1", "- - b_1_1 -"),
+        ("a b c d", "w x y z", "w x y z"),
+        ("f50 f51 f52 f53", "0 1 2 3", "0 1 2 3"),
+        ("", "0 3", "0 - - 3"),
+        ("", "000002 000003 000004 000005", "- - 000002 000003"),
+        ("", "f1 f2 f3 f4", "f1 f2 f3 f4"),
+        ("", "170.1 170.2 170.3 170.4", "170.1 170.2 170.3 170.4"),
     ],
 )
 def test_files_find_their_frames(tmp_path, names, stems, expected):
     assert matched(tmp_path, stems, names) == expected
 
 
-@pytest.mark.parametrize(("names", "stems"), [("abcd", "xyz"), ("", "ab"), ("", "123"), ("", "09")])
+def test_files_left_over_while_frames_have_none_are_reported(tmp_path, caplog):
+    matched(tmp_path, "0 1 2 3", "1 2 3 4")
+    assert "1 files" in caplog.text
+    assert "such as 0.npy" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("names", "stems"),
+    [
+        ("a b c d", "x y z"),
+        ("f1 f2 f3 f4", "m0 m1 m2 m3"),
+        ("0 1 2 3", "4 5 6 7"),
+        ("", "a b"),
+        ("", "1 2 3"),
+        ("", "0 9"),
+        ("", "2 3 4 5"),
+    ],
+)
 def test_files_that_could_be_shifted_are_refused(tmp_path, names, stems):
     with pytest.raises(InputError, match="do not match the 4 frames"):
         matched(tmp_path, stems, names)

@@ -39,18 +39,18 @@ def test_it_is_the_kind_that_browsers_play(tmp_path, size):
 
 def test_later_sizes_are_scaled_to_the_first(tmp_path):
     path = write_video(tmp_path / "a.mp4", [plain(), plain(100, 30)])
-    assert [shot.image.shape for shot in open_recording(path).frames()] == [(48, 64, 3)] * 2
+    assert [frame.image.shape for frame in open_recording(path).frames()] == [(48, 64, 3)] * 2
 
 
 def test_gaps_keep_their_length_and_jumps_do_not(tmp_path):
     path = write_video(tmp_path / "a.mp4", [plain()] * 6, [50.0, 50.1, 50.6, 3.0, 9000.0, 9000.1])
-    stamps = [shot.stamp for shot in open_recording(path).frames()]
+    stamps = [frame.stamp for frame in open_recording(path).frames()]
     assert stamps == pytest.approx([0, 0.1, 0.6, 0.7, 2.7, 2.8])
 
 
 def test_a_given_rate_replaces_the_files_times(tmp_path):
     path = write_video(tmp_path / "a.mp4", [plain()] * 3)
-    assert [shot.stamp for shot in open_recording(path, rate=2).frames()] == [0, 0.5, 1]
+    assert [frame.stamp for frame in open_recording(path, rate=2).frames()] == [0, 0.5, 1]
 
 
 def test_a_time_of_day_in_the_name_is_no_url(tmp_path, monkeypatch):
@@ -58,14 +58,81 @@ def test_a_time_of_day_in_the_name_is_no_url(tmp_path, monkeypatch):
     assert open_recording(write_video(Path("12:30.mp4"), [plain()] * 3)).frame_count == 3
 
 
-def test_a_cut_video_is_read_up_to_the_cut(tmp_path, caplog):
-    noise = np.random.default_rng(0).integers(0, 256, (40, 48, 64, 3), np.uint8)
-    path = write_video(tmp_path / "a.mp4", noise)
-    assert len(list(open_recording(path).frames())) == 40
+CONTAINERS = {
+    "a.mp4": ("libx264", {"movflags": "faststart"}),
+    "fragments.mp4": ("libx264", {"movflags": "frag_keyframe+empty_moov"}),
+    "live.mkv": ("libx264", {"live": "1"}),
+    "a.ts": ("libx264", {}),
+    "a.h264": ("libx264", {}),
+    "a.avi": ("mjpeg", {}),
+}
+
+
+def write_counter(path, stamps=range(100), rotation=0):
+    """Noise, with a top left corner whose grey level is twice the frame's stamp."""
+    codec, options = CONTAINERS[path.name]
+    with av.open(str(path), "w", options=options) as file:
+        stream = file.add_stream(codec, 25, options={"g": "10"})
+        stream.width, stream.height = 96, 64
+        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for stamp in stamps:
+            image = np.random.default_rng(stamp).integers(0, 256, (64, 96, 3), np.uint8)
+            image[:32, :32] = 2 * stamp
+            frame = av.VideoFrame.from_ndarray(image, "bgr24")
+            frame.pts = stamp
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize("name", CONTAINERS)
+def test_an_intact_video_is_read_whole_without_a_warning(tmp_path, name, caplog):
+    recording = open_recording(write_counter(tmp_path / name))
+    recorded = list(recording.frames())
+    assert (recording.frame_count, recording.rate) == (100, 25)
+    assert [frame.index for frame in recorded] == list(range(100))
+    assert [frame.stamp for frame in recorded] == pytest.approx(np.arange(100) / 25)
     assert not caplog.text
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    assert 10 < len(list(open_recording(path).frames())) < 30
-    assert "is cut off" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "live.mkv", "a.avi"])
+def test_a_variable_frame_rate_is_no_damage(tmp_path, name, caplog):
+    path = write_counter(tmp_path / name, [0, 1, 2, 9, 10, 30, 31, 32])
+    assert [frame.index for frame in open_recording(path).frames()] == list(range(8))
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("kept", [0.5, 0.97])
+@pytest.mark.parametrize("name", CONTAINERS)
+def test_a_cut_video_is_read_up_to_the_cut(tmp_path, name, kept, caplog):
+    path = write_counter(tmp_path / name)
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
+    assert len(list(open_recording(path).frames())) == pytest.approx(100 * kept, abs=6)
+    assert "is damaged or cut off" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "live.mkv", "a.ts", "a.avi"])
+def test_a_video_goes_on_after_a_damaged_block(tmp_path, name, caplog):
+    path = write_counter(tmp_path / name)
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 4)
+        file.write(bytes(8192))
+    recorded = list(open_recording(path).frames())
+    assert len(recorded) >= 75
+    assert recorded[-1].image[8:24, 8:24].mean() == pytest.approx(198, abs=3)
+    assert "is damaged or cut off" in caplog.text
+    assert recorded[-1].index == 99
+
+
+@pytest.mark.parametrize(("degrees", "corner"), [(90, (-9, 8)), (180, (-9, -9)), (-90, (8, -9))])
+def test_a_rotation_tag_turns_the_frames_anticlockwise(tmp_path, degrees, corner):
+    if not hasattr(av.VideoStream, "set_display_rotation"):
+        pytest.skip("this PyAV cannot write the tag")
+    (frame,) = open_recording(write_counter(tmp_path / "a.mp4", [0], degrees)).frames()
+    assert frame.image.shape[:2] == ((64, 96) if degrees == 180 else (96, 64))
+    assert frame.image[corner].max() < 10
 
 
 @pytest.mark.parametrize(("name", "complaint"), [("a.mp4", "no video"), ("a.txt", "no recording")])
@@ -75,15 +142,16 @@ def test_other_files_are_refused(tmp_path, name, complaint):
         open_recording(tmp_path / name)
 
 
-def test_a_robot_reads_videos_and_folders_without_the_offline_extra(tmp_path):
+def test_a_robot_needs_only_pyav_for_videos_and_nothing_for_folders(tmp_path):
     video = write_video(tmp_path / "a.mp4", [plain()])
     cv2.imwrite(str(tmp_path / "1.png"), plain())
     script = f"""
 import sys
-sys.modules.update(dict.fromkeys(["av", "rosbags", "yaml", "rich", "numba", "joblib"]))
+sys.modules.update(dict.fromkeys(["mcap", "rosbags", "yaml", "rich", "numba", "joblib"]))
 from pathlib import Path
 from temporal_smoothing.recordings.opening import open_recording
-for path in {[str(video), str(tmp_path)]}:
-    assert len(list(open_recording(Path(path)).frames())) == 1
+assert len(list(open_recording(Path({str(tmp_path)!r})).frames())) == 1
+assert "av" not in sys.modules
+assert len(list(open_recording(Path({str(video)!r})).frames())) == 1
 """
     subprocess.run([sys.executable, "-c", script], check=True)

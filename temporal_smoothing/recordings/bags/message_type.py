@@ -1,22 +1,24 @@
-"""A topic's message type: how to read it, and how to describe it in a ROS 2 bag."""
+"""A topic's message type: how to decode it, and how it looks in a ROS 2 bag."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
 from rosbags.convert.converter import STATIC_MSGTYPE_RENAMES, is_same_wireformat, migrate_bytes
-from rosbags.interfaces import Connection, ConnectionExtRosbag1, MessageDefinitionFormat
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
+from rosbags.typesys.msg import normalize_msgtype
 from rosbags.typesys.store import Typestore
+
+from temporal_smoothing.recordings.bags.topic import Topic
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CLASS_PROBABILITIES = "temporal_smoothing/msg/ClassProbabilities"
 TENSOR_LIST = "isaac_ros_tensor_list_interfaces/msg/TensorList"
-TYPE_ERRORS = (SerdeError, TypesysError, KeyError)
+TYPE_ERRORS = (SerdeError, TypesysError, KeyError, UnicodeDecodeError)
 
-_NO_HASH = "RIHS01_" + "0" * 64
 # Up to Humble, an SQLite bag holds no definitions.
 _SCORES_FIELDS = {
     CLASS_PROBABILITIES: "std_msgs/Header header, sensor_msgs/Image scores, string kind, "
@@ -37,42 +39,55 @@ def known_types() -> Typestore:
     return store
 
 
+def ros2_type_name(topic: Topic) -> str:
+    """Such as sensor_msgs/msg/Image, which ROS 1 and some converters write without `msg`."""
+    if not topic.is_ros:
+        return f"{topic.type} in {topic.encoding}".lstrip()
+    name = normalize_msgtype(topic.type) if "/" in topic.type else topic.type
+    return STATIC_MSGTYPE_RENAMES.get(name, name)
+
+
 class MessageType:
     """A definition is parsed only when needed, so that an odd one harms only its own topic."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._is_ros1 = isinstance(connection.ext, ConnectionExtRosbag1)
-        self.name = STATIC_MSGTYPE_RENAMES.get(connection.msgtype, connection.msgtype)
+    def __init__(self, topic: Topic) -> None:
+        self._topic, self._is_ros1 = topic, topic.encoding == "ros1"
+        self.name = ros2_type_name(topic)
 
     def to_cdr(self, data: bytes) -> bytes:
+        """Convert a ROS 1 message. Any other stays as it is."""
         return bytes(self._from_ros1(data)) if self._is_ros1 else data
 
     def decoded(self, cdr: bytes) -> Any:
         return self._store.deserialize_cdr(memoryview(cdr), self.name)
 
-    def description(self) -> tuple[str, str]:
-        """The ROS 2 definition and its hash, as far as they are known."""
-        recorded = self._connection
-        if recorded.msgdef.data and not self._is_ros1:
-            return recorded.msgdef.data, recorded.digest or _NO_HASH
-        if self.name not in self._store.fielddefs:
-            return "", _NO_HASH
+    def as_ros2(self) -> Topic:
+        """The topic that describes the output of `to_cdr`, with a definition if one is known."""
+        topic = self._topic
+        if not self._is_ros1 and (topic.definition or self.name not in self._store.fielddefs):
+            return topic
         definition, _ = self._store.generate_msgdef(self.name, ros_version=2)
-        return definition, self._store.hash_rihs01(self.name)
+        return replace(
+            topic,
+            type=self.name,
+            encoding="cdr",
+            definition=definition.encode(),
+            definition_encoding="ros2msg",
+            type_hash=self._store.hash_rihs01(self.name),
+        )
 
     @cached_property
     def _recorded_fields(self) -> dict[str, Any]:
-        definition = self._connection.msgdef
-        if definition.format != MessageDefinitionFormat.MSG or not definition.data:
+        definition, encoding = self._topic.definition, self._topic.definition_encoding
+        if encoding not in ("ros1msg", "ros2msg") or not definition:
             return {}
-        return get_types_from_msg(definition.data, self.name)
+        return get_types_from_msg(definition.decode(), self.name)
 
     @cached_property
     def _store(self) -> Typestore:
         if self.name in (IMAGE, COMPRESSED_IMAGE) or not self._recorded_fields:
             return known_types()
-        # Some standard types changed since ROS 1, and all lost the header's `seq`.
+        # Some standard types have changed since ROS 1, and every header has lost its `seq`.
         standard = get_typestore(Stores.ROS2_JAZZY).fielddefs if self._is_ros1 else {}
         return _store_of({**self._recorded_fields, **standard})
 

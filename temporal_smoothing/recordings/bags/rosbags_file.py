@@ -1,53 +1,55 @@
-"""One file of a bag, whole or cut off."""
+"""One ROS 2 .db3 or ROS 1 .bag file, read with rosbags: whole or cut off."""
 
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from rosbags import rosbag1, rosbag2
-from rosbags.interfaces import Connection
-from zstandard import ZstdDecompressor, ZstdError
+from rosbags.convert.converter import LATCH
+from rosbags.interfaces import Connection, ConnectionExtRosbag2, MessageDefinitionFormat
 
+from temporal_smoothing.recordings.bags.cut_files import Damage, reason
 from temporal_smoothing.recordings.bags.salvage import Entry, has_write_ahead_log, salvaged
+from temporal_smoothing.recordings.bags.topic import Message, Topic
 
 log = logging.getLogger(__name__)
 
-# On damaged bytes the readers raise whatever their parsing or decompression happens to.
-_Damage = Exception
 
-
-class BagFile:
-    def __init__(self, path: Path) -> None:
+class RosbagsFile:
+    def __init__(self, path: Path, plain: Path) -> None:
+        """`plain` is the file itself, or its unpacked copy."""
         self.path = path
         self.damage = ""  # why the file's index cannot be used
-        with _uncompressed(path) as plain:
-            try:
-                with _reader(plain) as reader:
-                    self.connections = list(reader.connections)
-            except PermissionError:
-                raise
-            except _Damage as error:
-                self.damage = _reason(error)
-            if has_write_ahead_log(plain):
-                self.damage = "it was never closed"
-            if self.damage:
-                self.connections = _salvaged_connections(plain)
-
-    def messages(self, topics: Collection[str]) -> Iterator[Entry]:
-        with _uncompressed(self.path) as plain:
-            if self.damage:
-                with suppress(_Damage):
-                    yield from (entry for entry in salvaged(plain) if entry[0].topic in topics)
-                return
+        try:
             with _reader(plain) as reader:
-                wanted = [each for each in reader.connections if each.topic in topics]
-                try:
-                    yield from reader.messages(wanted) if wanted else ()
-                except _Damage as error:
-                    log.warning("%s is damaged (%s): read up to there.", self.path, _reason(error))
+                connections = list(reader.connections)
+        except Damage as error:
+            self.damage = reason(error)
+        if has_write_ahead_log(plain):
+            self.damage = "it was never closed"
+        if self.damage:
+            connections = _salvaged_connections(plain)
+        self._topics = {connection.id: _topic(connection) for connection in connections}
+        self.topics = list(self._topics.values())
+
+    def messages(self, plain: Path, topics: Collection[Topic]) -> Iterator[Message]:
+        wanted = {key for key, topic in self._topics.items() if topic in topics}
+        for connection, time, data in self._entries(plain, wanted) if wanted else ():
+            yield Message(connection.topic, time, data, time)
+
+    def _entries(self, plain: Path, wanted: set[int]) -> Iterator[Entry]:
+        if self.damage:
+            with suppress(Damage):
+                yield from (entry for entry in salvaged(plain) if entry[0].id in wanted)
+            return
+        with _reader(plain) as reader:
+            connections = [each for each in reader.connections if each.id in wanted]
+            try:
+                yield from reader.messages(connections)
+            except Damage as error:
+                log.warning("%s is damaged (%s): read up to there.", self.path, reason(error))
 
 
 def _reader(path: Path) -> rosbag1.Reader | rosbag2.Reader:
@@ -55,28 +57,25 @@ def _reader(path: Path) -> rosbag1.Reader | rosbag2.Reader:
     return rosbag1.Reader(path) if is_ros1 else rosbag2.Reader(path)
 
 
-@contextmanager
-def _uncompressed(path: Path) -> Iterator[Path]:
-    if path.suffix != ".zstd":
-        yield path
-        return
-    with TemporaryDirectory() as scratch:
-        plain = Path(scratch, path.stem)
-        # Whatever a damaged stream leaves is then a file that is cut off.
-        with path.open("rb") as source, plain.open("wb") as target, suppress(ZstdError):
-            ZstdDecompressor().copy_stream(source, target)
-        yield plain
-
-
 def _salvaged_connections(path: Path) -> list[Connection]:
-    connections: dict[str, Connection] = {}
-    counts: Counter[str] = Counter()
-    with suppress(_Damage):
+    connections: dict[int, Connection] = {}
+    counts: Counter[int] = Counter()
+    with suppress(Damage):
         for connection, _, _ in salvaged(path):
-            connections.setdefault(connection.topic, connection)
-            counts[connection.topic] += 1
-    return [each._replace(msgcount=counts[topic]) for topic, each in connections.items()]
+            connections[connection.id] = connection
+            counts[connection.id] += 1
+    return [each._replace(msgcount=counts[key]) for key, each in connections.items()]
 
 
-def _reason(error: Exception) -> str:
-    return str(error).rstrip(".") or type(error).__name__
+def _topic(connection: Connection) -> Topic:
+    definition, extra = connection.msgdef, connection.ext
+    topic = Topic(connection.topic, connection.msgtype, "ros1", definition.data.encode(), "ros1msg")
+    topic.count = connection.msgcount
+    if isinstance(extra, ConnectionExtRosbag2):
+        is_idl = definition.format == MessageDefinitionFormat.IDL
+        topic.encoding, topic.qos = extra.serialization_format, extra.offered_qos_profiles
+        topic.definition_encoding = "ros2idl" if is_idl else "ros2msg"
+        topic.type_hash = connection.digest
+    elif extra.latching:
+        topic.qos = LATCH
+    return topic

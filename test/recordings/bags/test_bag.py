@@ -33,14 +33,14 @@ def write_file(folder, storage, compression, messages=MESSAGES):
 def frames_read(path):
     """How many frames there are, all of which must be right."""
     recording = open_recording(path, image_topic="/image", scores_topic="/probabilities")
-    shots = list(recording.frames())
-    assert len(shots) == recording.frame_count
+    recorded = list(recording.frames())
+    assert len(recorded) == recording.frame_count
     assert recording.rate == pytest.approx(10, rel=1e-3)
-    for shot, (image, scores) in zip(shots, FRAMES, strict=False):
-        np.testing.assert_array_equal(shot.image, image)
-        if shot is not shots[-1] or shot.scores:
-            np.testing.assert_array_equal(shot.scores.values, scores)
-    return len(shots)
+    for frame, (image, scores) in zip(recorded, FRAMES, strict=False):
+        np.testing.assert_array_equal(frame.image, image)
+        if frame is not recorded[-1] or frame.scores:
+            np.testing.assert_array_equal(frame.scores.values, scores)
+    return len(recorded)
 
 
 @pytest.mark.parametrize("form", ROS2_FORMS)
@@ -146,5 +146,5 @@ def test_ros1_messages_take_their_ros2_form(tmp_path):
     jazzy = get_typestore(Stores.ROS2_JAZZY).deserialize_cdr(first.data, "sensor_msgs/msg/Range")
     assert (jazzy.header.frame_id, jazzy.range, jazzy.variance) == ("front", 2.5, 0)
     assert bag.decoded(second).ticks == 7
-    assert "seq" not in bag.topics["/wheel"].message_type.description()[0]
+    assert b"seq" not in bag.types["/wheel"].as_ros2().definition
     assert [topic.latched for topic in bag.topics.values()] == [True, False]

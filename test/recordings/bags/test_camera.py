@@ -36,7 +36,7 @@ def test_an_unclear_topic_is_refused_with_the_list(bag, topics, complaint):
 
 
 def test_the_camera_is_the_image_topic_that_is_left(bag):
-    assert open_recording(bag, scores_topic="probabilities").topics.image_topic == "/image"
+    assert open_recording(bag, scores_topic="probabilities").camera.image_topic == "/image"
 
 
 def test_a_bag_without_images_lists_what_it_has(tmp_path):
@@ -48,10 +48,10 @@ def test_a_bag_without_images_lists_what_it_has(tmp_path):
 @pytest.mark.parametrize(("every", "lag"), [(1, 12), (1, -1), (3, 2)])
 def test_every_frame_comes_in_order_with_its_own_scores(tmp_path, every, lag):
     bag = write_bag(tmp_path / "bag", drive_messages(FRAMES, every=every, lag=lag))
-    shots = open_recording(bag, scores_topic="/probabilities").frames()
-    for index, (shot, (_, scores)) in enumerate(zip(shots, FRAMES, strict=True)):
-        assert (shot.name, shot.recorded) == (f"{index:06d}", START + index * PERIOD)
-        assert shot.scores is None if index % every else (shot.scores.values == scores).all()
+    recorded = open_recording(bag, scores_topic="/probabilities").frames()
+    for index, (frame, (_, scores)) in enumerate(zip(recorded, FRAMES, strict=True)):
+        assert (frame.name, frame.log_time) == (f"{index:06d}", START + index * PERIOD)
+        assert frame.scores is None if index % every else (frame.scores.values == scores).all()
 
 
 def test_a_classifiers_own_clock_is_refused_with_the_setting_that_helps(tmp_path):
@@ -62,7 +62,7 @@ def test_a_classifiers_own_clock_is_refused_with_the_setting_that_helps(tmp_path
     by_arrival = open_recording(
         bag, scores_topic="/probabilities", node=NodeSettings(sync="arrival")
     )
-    assert all(shot.scores for shot in by_arrival.frames())
+    assert all(frame.scores for frame in by_arrival.frames())
 
 
 def restamped(messages, stamp_of):
@@ -121,8 +121,8 @@ def test_other_scores_messages_are_read(tmp_path, wrap, definitions):
     if not definitions:
         with closing(sqlite3.connect(bag / "bag.db3")) as database:
             database.executescript("DELETE FROM message_definitions")
-    (shot,) = open_recording(bag, scores_topic="/scores").frames()
-    np.testing.assert_array_equal(shot.scores.values.squeeze(), scores)
+    (frame,) = open_recording(bag, scores_topic="/scores").frames()
+    np.testing.assert_array_equal(frame.scores.values.squeeze(), scores)
 
 
 def test_the_built_in_definition_is_that_of_the_message_file():

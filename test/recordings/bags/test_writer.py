@@ -1,7 +1,8 @@
-"""Our bags are read back with the mcap package, which shares no code with their writer."""
+"""The messages are decoded by mcap-ros2-support, which shares no code with their encoder."""
 
 import sqlite3
 from contextlib import closing
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -15,10 +16,12 @@ from bags import (
     header,
     write_bag,
     write_folders,
+    write_mcap,
     write_ros1_bag,
 )
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
+from rosbags import rosbag2
 
 from temporal_smoothing import Smoother
 from temporal_smoothing.cli.main import main
@@ -88,7 +91,26 @@ def test_its_metadata_is_of_the_form_that_rosbag2_reads(tmp_path):
     with (tmp_path / "out.mcap").open("rb") as file:
         (record,) = make_reader(file).iter_metadata()
     metadata = yaml.safe_load(record.metadata["serialized_metadata"])
-    assert (metadata["version"], metadata["relative_file_paths"]) == (8, ["out.mcap"])
+    assert metadata["version"] == 8
+    with rosbag2.Reader(tmp_path / "out.mcap") as reader:
+        assert len(list(reader.messages())) == 6 * len(FRAMES)
+
+
+def test_a_copy_keeps_publish_times_and_channels_that_are_not_ros(tmp_path):
+    bag = write_mcap(tmp_path / "a.mcap", drive_messages(FRAMES), foreign=True)
+    assert smooth(bag, tmp_path / "out.mcap") == 0
+
+    def content(path):
+        with path.open("rb") as file:
+            found = list(make_reader(file).iter_messages())
+        return [
+            (channel.topic, channel.message_encoding, schema and schema.data, astuple(each)[1:])
+            for schema, channel, each in found
+            if "smoothed" not in channel.topic
+        ]
+
+    assert content(tmp_path / "out.mcap") == content(bag)
+    assert len(content(bag)) == 3 * len(FRAMES) + 2
 
 
 def test_an_old_bags_unknown_type_is_kept(tmp_path):

@@ -1,20 +1,16 @@
-"""Class names and colours, from a count, a list of names or a class file."""
+"""Reads a class file: a list of names, a table or a Hugging Face config.json."""
 
 import csv
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
+from temporal_smoothing.classes.colours import Colour
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.limits import MAX_CLASSES
-
-Colour = tuple[int, int, int]  # red, green, blue
 
 _MAX_FILE_BYTES = 4 * 2**20
 _COLUMNS = {
@@ -25,56 +21,18 @@ _COLUMNS = {
     "green": ("g", "green"),
     "blue": ("b", "blue"),
 }
-_FIRST_COLOURS = (
-    "4aa8ff e8590c ffe119 7b3fc4 ff8fc7 2f9e44 19e3d2 9c6b30 1c3fd9 e6123c "
-    "a9e82c f21fe0 0b7a85 ffc78a 8a1040 c4b5fd 6b7a00 b2f2bb 868e96 ffffff"
-)
 
 
 @dataclass(frozen=True)
-class Classes:
-    """The classifier's classes, by id. There are none where the user named none."""
-
-    names: tuple[str, ...] = ()
-    own_colours: tuple[Colour, ...] = ()  # a class file's, where it has any
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    def name(self, label: int) -> str:
-        return self.names[label] if label < len(self) else f"class {label}"
-
-    @property
-    def colours(self) -> tuple[Colour, ...]:
-        return tuple((red, green, blue) for blue, green, red in self.palette(len(self)).tolist())
-
-    def palette(self, count: int) -> np.ndarray:
-        """BGR rows for the ids below `count`. An id's colour does not depend on the count."""
-        colours = _distinct_colours(count).copy()
-        if self.own_colours:
-            colours[: len(self)] = np.array(self.own_colours)[:count]
-        return np.ascontiguousarray(colours[:, ::-1])
-
-
-def load_classes(given: int | str | tuple[str, ...]) -> Classes:
-    """Read the `classes` setting."""
-    if isinstance(given, str) and given:
-        return _read_file(Path(given))
-    count = len(given) if isinstance(given, str | tuple) else given
-    if not 0 <= count <= MAX_CLASSES:
-        raise InputError(f"There cannot be {count} classes: give up to {MAX_CLASSES}.")
-    return Classes(given if isinstance(given, tuple) else tuple(map(Classes().name, range(count))))
-
-
-@dataclass(frozen=True)
-class _Entry:
+class Entry:
     place: str  # in the file, for messages
     label: int
     name: str
     colour: Colour | None = None
 
 
-def _read_file(path: Path) -> Classes:
+def read_class_file(path: Path) -> dict[int, Entry]:
+    """The classes by id."""
     try:
         path, suffix = path.expanduser(), path.suffix.lower()
         if not path.is_file():
@@ -86,7 +44,7 @@ def _read_file(path: Path) -> Classes:
             raise UnicodeError
         is_json = suffix == ".json" or text.lstrip().startswith("{")
         entries = _json_entries(text) if is_json else _text_entries(text, suffix == ".csv")
-        return _assembled(list(entries))
+        return _by_id(entries)
     except UnicodeError:
         problem = "it is not UTF-8 text; save it as UTF-8"
     except (json.JSONDecodeError, csv.Error, RecursionError) as error:
@@ -96,8 +54,8 @@ def _read_file(path: Path) -> Classes:
     raise InputError(f"Class file {str(path)!r}: {problem}.")
 
 
-def _json_entries(text: str) -> Iterator[_Entry]:
-    names = json.loads(text, object_pairs_hook=tuple)  # as pairs, so that a repeated id shows
+def _json_entries(text: str) -> Iterator[Entry]:
+    names = json.loads(text, object_pairs_hook=tuple)  # pairs, so that a repeated id is noticed
     if isinstance(names, tuple):
         names = next((value for key, value in names if key.lower() == "id2label"), None)
     if isinstance(names, list):
@@ -105,11 +63,11 @@ def _json_entries(text: str) -> Iterator[_Entry]:
     if not isinstance(names, tuple) or not all(isinstance(name, str) for _, name in names):
         raise InputError('it names no classes; give "id2label": {"0": "road", ...} or a list')
     for key, name in names:
-        yield _Entry(f"id {key!r}", _whole_number(str(key), "id2label"), name)
+        yield Entry(f"id {key!r}", _whole_number(str(key), "id2label"), name)
 
 
-def _text_entries(text: str, is_csv: bool) -> Iterator[_Entry]:
-    # Excel's hint at its delimiter, and labelme's entry for "unlabelled", are no classes.
+def _text_entries(text: str, is_csv: bool) -> Iterator[Entry]:
+    # Left out: empty rows, Excel's `sep=` line, and labelme's entry for "unlabelled".
     lines = [
         (f"line {number}", line)
         for number, line in enumerate(text.split("\n"), 1)
@@ -132,19 +90,20 @@ def _uncommented(lines: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(place, line) for place, line in lines if not line.startswith("# ")]
 
 
-def _list_entries(lines: Sequence[tuple[str, str]]) -> Iterator[_Entry]:
+def _list_entries(lines: Sequence[tuple[str, str]]) -> Iterator[Entry]:
     for label, (place, line) in enumerate(lines):
+        # A leading number, a number beside a delimiter, or three numbers in a row.
         if re.search(r"^\s*\d+\.?\s+\S|[,;:\t|][\s\"]*[#\d]|\d[\s\"]*[,;:\t|]|( +\d+){3}", line):
             raise InputError(
                 f"{place} looks like a row of a table; add a header such as id,name,r,g,b, "
                 "or keep only one name a line"
             )
-        yield _Entry(place, label, line)
+        yield Entry(place, label, line)
 
 
 def _table_entries(
     lines: Sequence[tuple[str, str]], delimiter: str, columns: dict[str, int]
-) -> Iterator[_Entry]:
+) -> Iterator[Entry]:
     channels = [channel for channel in ("red", "green", "blue") if channel in columns]
     if len(channels) in (1, 2):
         raise InputError("a colour column is missing; name all three r, g and b")
@@ -155,7 +114,7 @@ def _table_entries(
 
     key = "id" if "id" in columns else "row"
     labels = [_whole_number(row.get(key, str(at)), place) for at, (place, row) in enumerate(rows)]
-    # ADE20K's Idx counts from 1, while its networks count from 0; its names list synonyms.
+    # ADE20K's Idx counts from 1, but its networks count from 0. Its names are lists of synonyms.
     first = 1 if key == "row" and min(labels, default=0) == 1 else 0
     for label, (place, row) in zip(labels, rows, strict=True):
         colour = None
@@ -164,7 +123,7 @@ def _table_entries(
             if not 0 <= min(colour) <= max(colour) <= 255:
                 raise InputError(f"{place} has the colour {colour}; keep each part in 0..255")
         name = row["name"].split(";")[0] if "row" in columns else row["name"]
-        yield _Entry(place, label - first, name, (red, green, blue) if colour else None)
+        yield Entry(place, label - first, name, (red, green, blue) if colour else None)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -188,10 +147,10 @@ def _whole_number(cell: str, place: str) -> int:
     raise InputError(f"{place} has {cell[:40]!r} for an id or a colour; make it a whole number")
 
 
-def _assembled(entries: Sequence[_Entry]) -> Classes:
-    """The classes by id. Ids that the file skips keep a default name and colour."""
+def _by_id(found: Iterable[Entry]) -> dict[int, Entry]:
+    entries = list(found)
     unlabelled = (65535,) if any(entry.label == 254 for entry in entries) else (255, 65535)
-    by_label: dict[int, _Entry] = {}
+    by_label: dict[int, Entry] = {}
     for entry in entries:
         if entry.label < 0 or entry.label in unlabelled:
             continue
@@ -203,26 +162,7 @@ def _assembled(entries: Sequence[_Entry]) -> Classes:
             raise InputError(f"{entry.place} repeats the id of {earlier}; keep one of them")
         if not name or re.search(r"[\0-\x1f\x7f-\x9f\ud800-\udfff]", name):
             raise InputError(f"{entry.place} has no printable name; give one, in UTF-8")
-        by_label[entry.label] = _Entry(entry.place, entry.label, name, entry.colour)
+        by_label[entry.label] = replace(entry, name=name)
     if not by_label:
         raise InputError("it names no classes; give one name a line")
-
-    default = load_classes(max(by_label) + 1)
-    names, colours = list(default.names), list(default.colours)
-    for label, entry in by_label.items():
-        names[label], colours[label] = entry.name, entry.colour or colours[label]
-    return Classes(tuple(names), tuple(colours) if entries[0].colour else ())
-
-
-@lru_cache(8)
-def _distinct_colours(count: int) -> np.ndarray:
-    """RGB rows: a chosen few, then always the colour that is farthest from all before it."""
-    colours = [tuple(bytes.fromhex(colour)) for colour in _FIRST_COLOURS.split()]
-    lattice = np.mgrid[15:256:15, 15:256:15, 15:256:15].reshape(3, -1).T
-    lattice = lattice[lattice.max(axis=1) > 100]  # a darker tint would read as a shadow
-    nearest = np.full(len(lattice), np.inf)
-    for index in range(count):
-        if index == len(colours):
-            colours.append(tuple(lattice[nearest.argmax()]))
-        nearest = np.minimum(nearest, (lattice - colours[index]) ** 2 @ (3, 4, 2))
-    return np.array(colours[:count], np.uint8).reshape(count, 3)
+    return by_label
