@@ -69,4 +69,6 @@ def run(arguments: argparse.Namespace) -> None:
     by_class = phantom_tables(summary) if truth else presence_tables(summary)
     for table in (main_table(summary), *by_class):
         console.print(table.for_terminal(), "")
-    print(f"Brackets compare with per-frame. The report is {arguments.out / 'report.html'}")
+    averaged = " The ratio of all phantom pixels is a mean over classes." * bool(truth or absent)
+    print(f"Brackets compare with per-frame.{averaged}")
+    print(f"The report is {arguments.out / 'report.html'}")

@@ -80,10 +80,10 @@ def run(arguments: argparse.Namespace) -> None:
 
     Console().print(tuning_report.trials_table(tuning))
     print(f"{tuning_report.verdict(tuning)}\nWrote {arguments.out} and {for_plot.out}")
-    if tuning.adds_phantoms(tuning.best):
+    if tuning.exceeds_classifier(tuning.best):
         log.warning(
-            "Your settings show more phantoms than the classifier alone, and no trial within the "
-            "limits removed them: see which classes with evaluate."
+            "Some class still has more phantoms than with the classifier alone: evaluate shows "
+            "which."
         )
     if isnan(tuning.best.delay):
         log.warning("No change of label lasted, so delay is unknown: give a longer recording.")

@@ -65,7 +65,8 @@ def presence_tables(summary: dict[str, Any]) -> list[Table]:
 
 def phantom_tables(summary: dict[str, Any]) -> list[Table]:
     """For each method: the phantoms and misses of each small class."""
-    return _class_tables(summary, _PHANTOM_COLUMNS, lambda figures: figures["small"])
+    columns = _PHANTOM_COLUMNS | (_MISS_COLUMNS if summary["truth"] else {})
+    return _class_tables(summary, columns, lambda figures: figures["small"])
 
 
 def compared(value: float | None, base: float | None, digits: int = 2, sign: int = 1) -> Cell:
@@ -128,6 +129,11 @@ def _phantoms(figures: Figures, base: Figures, unit: str, digits: int) -> Cell:
     return _with_ratio(figures[f"phantom_{unit}"], ratio, digits)
 
 
+def _worst_phantoms(figures: Figures, base: Figures) -> Cell:
+    ratio = figures["phantom_ratios"]["worst_class"]
+    return Cell(f"x{ratio:.2f}" if base and ratio is not None else "-")
+
+
 _MAIN_ROWS: tuple[tuple[str, str, Callable[[Figures, Figures], Cell]], ...] = (
     (
         "mIoU, %",
@@ -145,6 +151,11 @@ _MAIN_ROWS: tuple[tuple[str, str, Callable[[Figures, Figures], Cell]], ...] = (
         "Pixels in a frame that are given a small class far from any true pixel of it. "
         "The ratio is the geometric mean over those classes.",
         lambda own, base: _phantoms(own, base, "pixels", 0),
+    ),
+    (
+        "Worst class, phantoms",
+        "The largest ratio of phantom pixels in any one of those classes.",
+        _worst_phantoms,
     ),
     (
         "Phantom regions",
@@ -209,6 +220,9 @@ _PRESENCE_COLUMNS: dict[str, Callable[[Figures, Figures], Cell]] = {
 _PHANTOM_COLUMNS: dict[str, Callable[[Figures, Figures], Cell]] = {
     "phantom pixels": lambda own, base: _relative(own["phantom_pixels"], base["phantom_pixels"], 1),
     "phantom regions": lambda own, base: _relative(own["phantom_regions"], base["phantom_regions"]),
+}
+
+_MISS_COLUMNS: dict[str, Callable[[Figures, Figures], Cell]] = {
     "missed regions, %": lambda own, base: compared(
         own["missed_regions"], base["missed_regions"], 1, -1
     ),

@@ -77,15 +77,19 @@ class Tuning:
         return trial.flicker > self.max_flicker
 
     def adds_phantoms(self, trial: Trial) -> bool:
-        """Whether it has more than the classifier alone, or than the settings it started from."""
-        limits = self.excerpt.classifier_phantoms, self.start.phantoms
-        return any(_has_more(trial.phantoms, limit) for limit in limits)
+        """Against the settings that the search started from."""
+        return _has_more(trial.phantoms, self.start.phantoms)
+
+    def exceeds_classifier(self, trial: Trial) -> bool:
+        """In phantoms. The consensus cannot tell, since it is made of the classifier's labels."""
+        excerpt = self.excerpt
+        return excerpt.has_truth and _has_more(trial.phantoms, excerpt.classifier_phantoms)
 
     def _is_progress(self, trial: Trial, last: Trial) -> bool:
         """Whether another step in this direction is worth trying."""
         if self.is_late(last) and trial.delay < last.delay:
             return True
-        if self.adds_phantoms(last) and not _has_more(trial.phantoms, last.phantoms):
+        if self.exceeds_classifier(last) and not _has_more(trial.phantoms, last.phantoms):
             return True
         return trial.miou > last.miou and not (self.is_late(trial) or self.is_unsteady(trial))
 
@@ -95,15 +99,15 @@ class Tuning:
                 self.best = trial
 
     def _beats_best(self, trial: Trial) -> bool:
-        """Phantoms count first, then the limits on delay and flicker, and then mIoU."""
+        """The limits on phantoms, delay and flicker count first, and then mIoU."""
         if self.adds_phantoms(trial):
             return False
         if self.is_late(self.best) or self.is_late(trial):
             return trial.delay < self.best.delay
         if self.is_unsteady(trial):
             return False
-        if self.adds_phantoms(self.best):
-            return True
+        if self.exceeds_classifier(trial) != self.exceeds_classifier(self.best):
+            return self.exceeds_classifier(self.best)
         clear = _CLEAR_GAIN if self.excerpt.has_truth else _CLEAR_CONSENSUS_GAIN
         wins = np.greater(trial.stretches, self.best.stretches)
         return bool(trial.miou - self.best.miou >= clear and wins.mean() > 0.5)

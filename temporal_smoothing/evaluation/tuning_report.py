@@ -16,12 +16,13 @@ def verdict(tuning: Tuning) -> str:
     if best is start:
         return f"Nothing was clearly better on {frames} frames, so the settings stay as they were."
     change = f"{_measure(tuning)} goes from {start.miou:.2f} to {best.miou:.2f}"
-    phantoms = ", and no phantoms are added any more" if tuning.adds_phantoms(start) else ""
+    mended = tuning.exceeds_classifier(start) and not tuning.exceeds_classifier(best)
+    phantoms = ", with no more phantoms than the classifier" if mended else ""
     return f"Tuned on {frames} frames: {change}{phantoms}."
 
 
 def trials_table(tuning: Tuning) -> Table:
-    headers = *STEPS, f"{_measure(tuning)}, %", "flicker, %", "delay, ms", "phantoms"
+    headers = *STEPS, _measure(tuning), "flicker", "delay, ms", "phantoms"
     table = Table(
         *(Column(header, justify="right") for header in headers),
         "",
@@ -30,7 +31,7 @@ def trials_table(tuning: Tuning) -> Table:
     )
     for trial in tuning.trials.values():
         values = [f"{getattr(trial.settings, name):g}" for name in STEPS]
-        figures = [f"{trial.miou:.2f}", f"{trial.flicker:.2f}", f"{trial.delay:.1f}"]
+        figures = [f"{trial.miou:.2f}%", f"{trial.flicker:.2f}%", f"{trial.delay:.1f}"]
         figures.append(f"x{trial.phantoms.over(tuning.excerpt.classifier_phantoms).pixels:.2f}")
         cells = ["-" if "nan" in text else text for text in (*values, *figures)]
         table.add_row(*cells, _remark(trial, tuning), style="bold" if trial is tuning.best else "")

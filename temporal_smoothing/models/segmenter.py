@@ -26,6 +26,9 @@ class Segmenter:
         self._session = load_session(settings.model, settings.model_threads)
         self._outputs = [output.name for output in self._session.get_outputs()]
         self._output = settings.model_output or self._outputs[0]
+        # Ultralytics' instance segmenters also have mask prototypes, which look like scores.
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        self._is_detector = metadata.get("task") == "segment"
         if self._output not in self._outputs:
             raise InputError(
                 f"{settings.model} has no output {self._output!r}: "
@@ -112,11 +115,12 @@ class Segmenter:
         """The output as rows x columns x channels of float32, uint8 or int32."""
         has_batch_axis = output.shape[:1] == (1,) and (self._batched or output.ndim == 4)
         scores = as_score_map(output[0] if has_batch_axis else output, size, self._channels_last)
-        if scores is None:
-            others = ", ".join(name for name in self._outputs if name != self._output)
+        if scores is None or self._is_detector:
+            candidates = [] if self._is_detector else self._outputs
+            others = ", ".join(name for name in candidates if name != self._output)
             raise InputError(
                 f"The output {self._output!r} of {self.settings.model} has the shape "
-                f"{'x'.join(map(str, output.shape)) or '()'}, which is no map of its "
+                f"{'x'.join(map(str, output.shape)) or '()'}, which is no map of classes over its "
                 f"{size[1]}x{size[0]} input. Use a semantic segmenter, not a detector or an image "
                 f"classifier{others and f', or set model_output to one of {others}'}."
             )

@@ -100,6 +100,8 @@ def test_the_page_stands_alone_in_a_browser(reports, browser, tmp_path, has_trut
     assert all(widths)
     assert browser.get_log("browser") == []
     assert texts("script") == []
+    overflows = "return arguments[0].filter(x => x.scrollWidth > x.clientWidth).length"
+    assert not browser.execute_script(overflows, browser.find_elements("css selector", "section"))
     assert texts("#frames .legend span") == NAMES
     assert texts("#presence tbody th") == NAMES * (3 if has_truth else 1)
     assert texts("#classes tbody th") == NAMES * 3 * has_truth

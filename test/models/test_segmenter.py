@@ -154,6 +154,15 @@ def test_an_output_is_chosen_by_name(tmp_path):
         segmenter(model, model_output="lanes")
 
 
+def test_an_instance_segmenters_prototypes_are_not_taken_for_scores(tmp_path):
+    path = two_output_model(tmp_path)
+    model = onnx.load(path)
+    onnx.helper.set_model_props(model, {"task": "segment"})
+    onnx.save(model, path)
+    with pytest.raises(InputError, match=r"not a detector or an image classifier\.$"):
+        segmenter(path, model_output="negative")(IMAGE)
+
+
 def test_unusable_models_are_refused_in_one_line(tmp_path):
     (tmp_path / "text.onnx").write_text("no model")
     for model, settings, cause in [
