@@ -1,8 +1,8 @@
 """Time a frame on this machine, stage by stage.
 
-Runs on the synthetic drive, in turns with a plain OpenCV flow average and a mere copy of the
-scores. Every combination of --size, --stride, --classes and --form is timed; with none of them,
-a table of common inputs is.
+Runs on the synthetic drive, in turns with a plain OpenCV flow average and with copying the
+scores. It times every combination of --size, --stride, --classes and --form, or without those
+flags a list of common inputs.
 """
 
 import argparse
@@ -38,7 +38,7 @@ _WORKLOAD_FLAGS = {"size": "size", "stride": "stride", "classes": "class_counts"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--size", nargs="+", type=_size, metavar="WxH", help="Of the image. Default: 640x480.")
-    add("--stride", nargs="+", type=int, metavar="N", help="Pixels a cell of scores. Default: 4.")
+    add("--stride", nargs="+", type=int, metavar="N", help="Of the scores' grid. Default: 4.")
     add("--classes", nargs="+", type=int, dest="class_counts", metavar="N", help="Default: 19.")
     add(
         "--form",
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"Also time these, or with no name all of them: {', '.join(FEATURES)}.",
     )
-    add("--frames", type=int, default=20, metavar="N", help="Timed in a round. Default: 20.")
+    add("--frames", type=int, default=20, metavar="N", help="Frames in a round. Default: 20.")
     add("--rounds", type=int, default=3, metavar="N", help="The best one counts. Default: 3.")
     add("--json", action="store_true", help="Print JSON in place of tables.")
     add_settings_flags(parser, names=("method", "flow", "metric", "threads", "device"))
@@ -65,8 +65,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     from temporal_smoothing.evaluation.benchmark import jobs_for
     from temporal_smoothing.evaluation.benchmark_tables import timing_tables
-    from temporal_smoothing.evaluation.stopwatch import race
-    from temporal_smoothing.evaluation.workload import DEFAULT_WORKLOADS, Footage, Workload
+    from temporal_smoothing.evaluation.stopwatch import time_in_turns
+    from temporal_smoothing.evaluation.workload import DEFAULT_WORKLOADS, LoopedClip, Workload
     from temporal_smoothing.kernels.workers import Workers
 
     if min(arguments.frames, arguments.rounds) < 1:
@@ -80,8 +80,8 @@ def run(arguments: argparse.Namespace) -> None:
     workloads = [Workload(**dict(zip(given, mix, strict=True))) for mix in product(*given.values())]
     features = FEATURES if arguments.features == [] else arguments.features or ()
     timings = {
-        str(workload): race(
-            jobs_for(Footage(workload), settings, features), arguments.frames, arguments.rounds
+        str(workload): time_in_turns(
+            jobs_for(LoopedClip(workload), settings, features), arguments.frames, arguments.rounds
         )
         for workload in track(workloads if given or features else DEFAULT_WORKLOADS, "Timing")
     }

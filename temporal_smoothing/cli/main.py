@@ -5,6 +5,7 @@ Each command is a module of this folder with a docstring, an `EXAMPLE`, `add_arg
 """
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -33,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
         arguments = _parser(words[:1] if words[0] in COMMANDS else COMMANDS).parse_args(words)
         report_warnings()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a class name may not fit its encoding
+            sys.stdout.reconfigure(errors="backslashreplace")
         for name, value in _OPENCV_ENVIRONMENT.items():
             os.environ.setdefault(name, value)
         return _module(arguments.command).run(arguments) or 0

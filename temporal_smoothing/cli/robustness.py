@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     from temporal_smoothing.robustness.study import run_study
 
-    cv2.setNumThreads(1)  # whole algorithms run side by side instead
+    cv2.setNumThreads(1)  # the study runs several algorithms at once instead
     results = run_study(
         arguments.out,
         arguments.data,
@@ -117,7 +117,7 @@ def _count(text: str) -> int:
 
 
 def _functions(references: list[str]) -> dict[str, Callable[..., Any]]:
-    """By their own names, with the file's in front where a name is taken."""
+    """The user's functions by name. A name that is taken gets its file's name in front."""
     from temporal_smoothing.robustness.algorithms import explained
 
     functions: dict[str, Callable[..., Any]] = {}

@@ -160,8 +160,8 @@ def _writer(
         with VideoWriter(path, recording.rate) as video:
             yield lambda smoothed: video.write(smoothed.picture(), smoothed.frame.stamp)
     elif arguments.kind == ".mcap":
+        from temporal_smoothing.recordings.bag_writer import BagWriter
         from temporal_smoothing.recordings.bags.mcap_writer import open_mcap
-        from temporal_smoothing.recordings.bags.writer import BagWriter
 
         with open_mcap(path) as mcap:
             bag = BagWriter(mcap, recording, arguments.namespace, arguments.probabilities)

@@ -6,7 +6,7 @@ from statistics import geometric_mean
 from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
 
-from temporal_smoothing.evaluation.benchmark import COPY, RIVAL, SMOOTHER
+from temporal_smoothing.evaluation.benchmark import COPY, FLOW_AVERAGE, SMOOTHER
 from temporal_smoothing.evaluation.stopwatch import Timing
 
 
@@ -16,10 +16,14 @@ def timing_tables(timings: Mapping[str, Mapping[str, Timing]]) -> Iterator[Table
     table.add_column("speed-\nup", justify="right")
     table.add_column("copy", justify="right")
     for workload, jobs in timings.items():
-        ours, rival = jobs[SMOOTHER], jobs[RIVAL]
-        times = _texts(ours.mean, ours.slowest, ours.cpu, rival.mean, rival.cpu)
-        table.add_row(workload, *times, f"x{rival.mean / ours.mean:.2f}", f"{jobs[COPY].mean:.2f}")
-    mean = geometric_mean(jobs[RIVAL].mean / jobs[SMOOTHER].mean for jobs in timings.values())
+        ours, average = jobs[SMOOTHER], jobs[FLOW_AVERAGE]
+        times = _texts(ours.mean, ours.slowest, ours.cpu, average.mean, average.cpu)
+        table.add_row(
+            workload, *times, f"x{average.mean / ours.mean:.2f}", f"{jobs[COPY].mean:.2f}"
+        )
+    mean = geometric_mean(
+        jobs[FLOW_AVERAGE].mean / jobs[SMOOTHER].mean for jobs in timings.values()
+    )
     table.caption = f"Geometric mean of the speed-ups: x{mean:.2f}"
     yield table
 
@@ -32,7 +36,7 @@ def timing_tables(timings: Mapping[str, Mapping[str, Timing]]) -> Iterator[Table
     yield table
 
     for workload, jobs in timings.items():
-        if features := [name for name in jobs if name not in (SMOOTHER, RIVAL, COPY)]:
+        if features := [name for name in jobs if name not in (SMOOTHER, FLOW_AVERAGE, COPY)]:
             table = _table(f"Features at {workload}", "mean", "slowest", "CPU")
             for name in features:
                 table.add_row(name, *_texts(jobs[name].mean, jobs[name].slowest, jobs[name].cpu))

@@ -1,6 +1,6 @@
 """Delay: how much later than the classifier a stream of labels shows a change that lasts.
 
-Changes are watched at fixed pixels, so a lagging edge counts as well as a late obstacle.
+Changes are measured at fixed pixels, so an edge that lags counts as well as a late obstacle.
 """
 
 from dataclasses import dataclass
@@ -43,11 +43,11 @@ class ChangeFinder:
 
 
 class Delay:
-    """Of one stream of labels on the measuring grid. It needs no ground truth."""
+    """The delay of one stream of labels on the measuring grid. It needs no ground truth."""
 
     def __init__(self, rate: float) -> None:
         self._rate = rate
-        # Changes by frames of delay. The last are those that were never followed in time.
+        # A histogram of delays in frames. The last bin has the changes that were missed.
         self._counts = np.zeros(_frames(LASTING, rate) + 1, np.int64)
         self._waiting: np.ndarray = np.empty(0)
         self._waited: np.ndarray = np.empty(0)

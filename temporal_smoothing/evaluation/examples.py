@@ -1,4 +1,4 @@
-"""The few frames that are worth a look."""
+"""The few frames that the report shows."""
 
 from dataclasses import dataclass
 from math import isnan
@@ -37,8 +37,8 @@ class Examples:
         """Keep this frame if it beats a kept one nearby, or else the least extreme one."""
         frame = reference.frame
         near = [kept for kept in self.kept if frame.index - kept.index < self._apart]
-        rivals = near or self.kept[_KEPT - 1 :]
-        if isnan(value) or any(self._sign * (rival.value - value) >= 0 for rival in rivals):
+        to_beat = near or self.kept[_KEPT - 1 :]
+        if isnan(value) or any(self._sign * (kept.value - value) >= 0 for kept in to_beat):
             return
         example = Example(
             frame.index,
@@ -49,5 +49,5 @@ class Examples:
             measuring_grid(labels),
             None if reference.truth is None else measuring_grid(reference.truth),
         )
-        others = [kept for kept in self.kept if not any(kept is rival for rival in rivals)]
+        others = [kept for kept in self.kept if not any(kept is beaten for beaten in to_beat)]
         self.kept = sorted([*others, example], key=lambda kept: -self._sign * kept.value)

@@ -45,7 +45,7 @@ def chosen_frames(frames: Iterable[RecordedFrame], indices: set[int]) -> Iterato
 
 
 @dataclass(frozen=True)
-class Sample:
+class StoredFrame:
     """One frame, with what a trial needs of its `Reference`."""
 
     frame: RecordedFrame
@@ -56,7 +56,7 @@ class Sample:
 
 
 class Excerpt:
-    """Samples that can be read again and again. `storage` is an empty temporary file."""
+    """Frames that can be read again and again. `storage` is an empty temporary file."""
 
     def __init__(
         self,
@@ -78,10 +78,10 @@ class Excerpt:
             own_labels = reference.labels if truth else reference.changes.labels
             self.classifier_phantoms.add(own_labels, target)
             frame = replace(reference.frame, header=None)  # rosbags' messages cannot be pickled
-            sample = Sample(
+            stored = StoredFrame(
                 frame, reference.starts_run, reference.tracks, reference.changes, target
             )
-            pickle.dump(sample, storage, pickle.HIGHEST_PROTOCOL)
+            pickle.dump(stored, storage, pickle.HIGHEST_PROTOCOL)
             self.frames += 1
             self.targets += target is not None
             if storage.tell() > _MOST_BYTES:
@@ -93,6 +93,6 @@ class Excerpt:
                 f"{recording.path} has too few frames in a row with scores: give more, or --truth."
             )
 
-    def __iter__(self) -> Iterator[Sample]:
+    def __iter__(self) -> Iterator[StoredFrame]:
         self._storage.seek(0)
         return (pickle.load(self._storage) for _ in range(self.frames))

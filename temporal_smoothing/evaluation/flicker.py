@@ -14,7 +14,7 @@ def percent(part: float, whole: float) -> float:
 
 
 class Flicker:
-    """Of one stream of labels on the measuring grid. It needs no ground truth."""
+    """The flicker of one stream of labels on the measuring grid. It needs no ground truth."""
 
     def __init__(self) -> None:
         self.heat: np.ndarray = np.empty(0)  # label changes in each cell, at the newest size

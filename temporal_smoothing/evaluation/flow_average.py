@@ -1,4 +1,4 @@
-"""The rival: a moving average of the scores, warped by optical flow, in plain OpenCV."""
+"""The baseline: a moving average of the scores, warped by optical flow, in plain OpenCV."""
 
 from collections.abc import Callable
 from typing import Any

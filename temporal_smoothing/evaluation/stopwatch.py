@@ -1,4 +1,4 @@
-"""Timing several jobs fairly on a machine that has other things to do."""
+"""Times several jobs fairly, even on a busy machine."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -12,8 +12,8 @@ import numpy as np
 _WARM_UP_FRAMES = 3
 
 
-class Lap:
-    """The seconds of one frame. Only what runs inside `stage` counts."""
+class Stopwatch:
+    """Times one frame, in seconds. Only what runs inside `stage` counts."""
 
     def __init__(self) -> None:
         self.stages: dict[str, float] = defaultdict(float)
@@ -27,12 +27,12 @@ class Lap:
         self.cpu += process_time() - cpu
 
     def split(self, name: str, parts: Mapping[str, float]) -> None:
-        """Name the parts of a stage. What they leave unexplained becomes "other"."""
+        """Replace a stage by its parts. The rest of its time becomes "other"."""
         self.stages["other"] += self.stages.pop(name) - sum(parts.values())
         self.stages.update(parts)
 
 
-Job = Callable[[], Iterator[Lap]]  # starts afresh, and yields a lap for every frame
+TimedJob = Callable[[], Iterator[Stopwatch]]  # each call is a new run, timed by frame
 
 
 @dataclass(frozen=True)
@@ -45,19 +45,21 @@ class Timing:
     stages: dict[str, float]
 
     @classmethod
-    def of(cls, laps: list[Lap]) -> "Timing":
-        totals = [1000 * sum(lap.stages.values()) for lap in laps]
-        names = dict.fromkeys(name for lap in laps for name in lap.stages)
-        stages = {name: 1000 * float(np.mean([lap.stages[name] for lap in laps])) for name in names}
-        cpu = 1000 * float(np.mean([lap.cpu for lap in laps]))
+    def of(cls, watches: list[Stopwatch]) -> "Timing":
+        totals = [1000 * sum(watch.stages.values()) for watch in watches]
+        names = dict.fromkeys(name for watch in watches for name in watch.stages)
+        stages = {
+            name: 1000 * float(np.mean([watch.stages[name] for watch in watches])) for name in names
+        }
+        cpu = 1000 * float(np.mean([watch.cpu for watch in watches]))
         return cls(float(np.mean(totals)), max(totals), cpu, stages)
 
 
-def race(jobs: Mapping[str, Job], frames: int, rounds: int) -> dict[str, Timing]:
-    """Each job's best round. They take turns, so that a busy spell hits them all."""
+def time_in_turns(jobs: Mapping[str, TimedJob], frames: int, rounds: int) -> dict[str, Timing]:
+    """Each job's best round. Taking turns spreads any other load over all of them."""
     timings: dict[str, list[Timing]] = defaultdict(list)
     for _ in range(rounds):
         for name, job in jobs.items():
-            laps = islice(job(), _WARM_UP_FRAMES, _WARM_UP_FRAMES + frames)
-            timings[name].append(Timing.of(list(laps)))
+            watches = islice(job(), _WARM_UP_FRAMES, _WARM_UP_FRAMES + frames)
+            timings[name].append(Timing.of(list(watches)))
     return {name: min(taken, key=lambda timing: timing.mean) for name, taken in timings.items()}

@@ -8,7 +8,7 @@ import numpy as np
 
 
 class TimeSeries:
-    """Once it is full, neighbouring points merge, and each then averages twice as many frames."""
+    """When it is full, neighbouring points merge, so that each averages twice as many frames."""
 
     def __init__(self, capacity: int = 1024) -> None:
         self._capacity, self._stride, self._frames = capacity, 1, 0

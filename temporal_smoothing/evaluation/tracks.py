@@ -1,7 +1,7 @@
 """Pixels followed from one frame to the next, for measuring.
 
-This flow shares nothing with the smoother's and is finer and slower, so that a smoother gains
-nothing from agreeing with its own mistakes.
+This flow is finer than the smoother's, and independent of it. Otherwise labels that follow the
+smoother's errors in flow would look steady.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _ROUND_TRIP = 1.0  # cells by which forward and backward flow may disagree
 
 
 def measuring_grid(array: np.ndarray, interpolation: int = cv2.INTER_NEAREST_EXACT) -> np.ndarray:
-    """An image-sized array on the grid where flicker and delay are measured."""
+    """Resize an image-sized array to the grid where flicker and delay are measured."""
     scale = min(sqrt(_MOST_PIXELS / (array.shape[0] * array.shape[1])), 1)
     size = [max(round(side * scale), _SHORTEST_SIDE) for side in array.shape[1::-1]]
     return cv2.resize(array, size, interpolation=interpolation)
@@ -28,7 +28,7 @@ class Tracks:
     """For each cell of the measuring grid, where it lies in a neighbouring frame."""
 
     sources: np.ndarray  # int16, rows x columns x (x, y)
-    tracked: np.ndarray  # bool; False where the flow cannot be believed
+    tracked: np.ndarray  # bool; False where the forward and backward flow disagree
 
     @classmethod
     def along(cls, there: np.ndarray, back: np.ndarray) -> "Tracks":
@@ -63,5 +63,5 @@ class Tracker:
         return Tracks.along(*self._flows)
 
     def reversed(self) -> Tracks:
-        """The tracks last given, the other way: they move the newer frame onto the older."""
+        """The reverse of the last tracks, which moves the newer frame onto the older."""
         return Tracks.along(*self._flows[::-1])

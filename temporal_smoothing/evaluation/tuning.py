@@ -133,14 +133,14 @@ def _trial(excerpt: Excerpt, settings: Settings) -> Trial:
     smoother, flicker, delay = Smoother(**asdict(settings)), Flicker(), Delay(excerpt.rate)
     whole, parts = Accuracy(), [Accuracy() for _ in range(min(_STRETCHES, excerpt.targets))]
     phantoms, judged = Phantoms(), 0
-    for sample in excerpt:
-        if sample.starts_run:
+    for stored in excerpt:
+        if stored.starts_run:
             smoother.reset()
-        frame, target = sample.frame, sample.target
+        frame, target = stored.frame, stored.target
         labels = smoother.update(frame.image, frame.scores, frame.stamp).labels
         small_labels = measuring_grid(labels)
-        flicker.add(small_labels, sample.tracks)
-        delay.add(small_labels, sample.changes)
+        flicker.add(small_labels, stored.tracks)
+        delay.add(small_labels, stored.changes)
         if target is not None:
             labels, known = labels if excerpt.has_truth else small_labels, target != UNLABELLED
             phantoms.add(labels, target)

@@ -18,13 +18,13 @@ _MOST_FRAMES, _FEWEST_FRAMES = 12, 2
 _MOST_BYTES = 2**29  # of stored frames, so that a small board can run this too
 _MODEL_SIDE = 480
 _SHORTEST_SIDE = 32
-_RUNNER_UP_GAP = 2.0  # in logits, from a class down to each made-up class that resembles it
+_RUNNER_UP_GAP = 2.0  # logits by which a made-up class lies below the real class that it copies
 
 
 @dataclass(frozen=True)
 class Workload:
     size: tuple[int, int] = (640, 480)  # width, height
-    stride: int = 4  # pixels a cell of the scores
+    stride: int = 4  # image pixels for each cell of the scores
     classes: int = 19
     form: str = "logits"  # or float32 or uint8 probabilities, or labels
 
@@ -62,7 +62,7 @@ DEFAULT_WORKLOADS = (
 )
 
 
-class Footage:
+class LoopedClip:
     """A few stored frames that play forwards and backwards for ever, so motion never jumps."""
 
     def __init__(self, workload: Workload) -> None:
@@ -95,7 +95,7 @@ def _drive_and_classifier(size: tuple[int, int]) -> tuple[Drive, Segmenter]:
 
 
 def _scores(logits: np.ndarray, workload: Workload) -> np.ndarray:
-    """The classifier's logits as another classifier would give them. Fewer classes are merged."""
+    """The logits in the workload's grid, form and classes, which are merged or copied to fit."""
     logits, known, count = cv2.resize(logits, workload.grid), logits.shape[2], workload.classes
     if count < known:
         logits = np.dstack([logits[..., label::count].max(axis=2) for label in range(count)])

@@ -39,7 +39,7 @@ class Algorithm:
     name: str
     start: Callable[[], Function]  # gives the function for one run through one sequence
     remembers: bool = False  # whether a frame's result depends on the frames before it
-    source: str = ""  # of a user's function: changes when its file does
+    source: str = ""  # for a user's function, a text that changes when its file does
 
 
 def dis(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -48,7 +48,7 @@ def dis(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def tvl1(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The smoother's own TV-L1, likewise."""
+    """The smoother's own TV-L1, preprocessing included, enlarged from its coarse grid."""
     return _as_the_smoother("tvl1", first, second)
 
 
@@ -70,7 +70,7 @@ def built_in() -> list[Algorithm]:
 
 
 def own(task: str, functions: Mapping[str, Function]) -> list[Algorithm]:
-    """A stereo function with a parameter `previous` is given its own last result."""
+    """A user's function. If it is for stereo and takes `previous`, it gets its last result."""
     algorithms = []
     for name, function in functions.items():
         if not callable(function):
@@ -99,7 +99,7 @@ def smoothers(flows: list[Algorithm]) -> list[Algorithm]:
             smoother.estimate_motion = estimate
         return lambda image, scores, stamp: smoother.update(image, scores, stamp).labels
 
-    # Even the classifier alone "remembers": its flicker needs the frame before.
+    # The classifier alone also has to see every frame, because flicker compares neighbours.
     return [
         Algorithm("labels", UNSMOOTHED, unsmoothed, True),
         *(Algorithm("labels", f.name, partial(smoothed, f), True, f.source) for f in flows),
@@ -107,7 +107,7 @@ def smoothers(flows: list[Algorithm]) -> list[Algorithm]:
 
 
 def _both_ways(flow: Function, full_size: bool, now: Frame, before: Frame, _: Workers) -> Motion:
-    """Ours run on the smoother's coarse grid. A user's function may take only one size."""
+    """Forward and backward flow. Ours run on the smoother's grid, and a user's at full size."""
     newer, older = (now.image, before.image) if full_size else (now.small, before.small)
     return Motion.from_flows(flow(newer, older), flow(older, newer), now.shape)
 
@@ -131,7 +131,7 @@ def _temporal(name: str, function: Function, source: str = "") -> Algorithm:
 
 
 def _guarded(task: str, name: str, function: Function) -> Function:
-    """Call it from one thread at a time, on copies, and make its result dense."""
+    """Wrap a user's function: one thread at a time, on copies, with its holes filled."""
     lock = Lock()
 
     def call(first: np.ndarray, second: np.ndarray, *others: Any, **named: Any) -> np.ndarray:
@@ -160,7 +160,7 @@ def explained(error: Exception) -> str:
 def _parameters(function: Function) -> Mapping[str, Any]:
     try:
         return inspect.signature(function).parameters
-    except ValueError:  # compiled functions have none
+    except ValueError:  # compiled functions have no signature
         return {}
 
 

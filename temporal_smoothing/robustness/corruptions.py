@@ -6,12 +6,12 @@ import numpy as np
 from temporal_smoothing.robustness.names import CORRUPTIONS
 
 _STEPS = 100
-_LONE_STEP = 25  # halfway up every schedule
+_LONE_STEP = 25  # for a single pair: every corruption is then at half strength
 _LEFT, _RIGHT, _MOVING = range(3)
 
 
 def step_of(frame: int, frames: int) -> int:
-    """The t of a frame, counted from 1. The schedule stretches over a sequence of any length."""
+    """The schedule's t for a frame, counted from 1. The schedule is stretched to the length."""
     if frames <= 2:
         return _LONE_STEP + frame - 1
     return 1 + round((frame - 1) * (_STEPS - 1) / (frames - 1))
@@ -49,7 +49,7 @@ def _corrupt(
         return cv2.GaussianBlur(image, (amount, amount), 0)
     change: np.ndarray | np.float32 = np.float32(amount)
     if corruption == "noise":
-        # One draw for all channels, so that the grey image has the scheduled deviation.
+        # All channels get the same noise, so that the grey image has the scheduled deviation.
         shape = image.shape[:2] + (1,) * (image.ndim - 2)
         change = amount * np.random.default_rng(seed).standard_normal(shape, np.float32)
     return np.rint(image.astype(np.float32) + change).clip(0, 255).astype(np.uint8)

@@ -15,7 +15,7 @@ class Key(NamedTuple):
     algorithm: str
     corruption: str
     frame: int
-    origin: str  # of the data and the code; a result of another origin is stale
+    origin: str  # identifies the data and the code, so that stale results are not reused
 
     @property
     def place(self) -> tuple[str, str, str, str, int]:
@@ -45,7 +45,7 @@ def read_journal(file: Path) -> dict[Key, Outcome]:
 
 def append(file: Path, entries: Iterable[tuple[Key, Outcome]]) -> None:
     with file.open("a", encoding="ascii") as journal:
-        # The line break comes first, to end whatever a power loss cut short.
+        # The line break comes first, in case a power loss left the last line unfinished.
         journal.writelines("\n" + json.dumps([key, vars(outcome)]) for key, outcome in entries)
 
 
@@ -55,4 +55,4 @@ def _entries(file: Path) -> Iterator[tuple[Key, Outcome]]:
             key, outcome = json.loads(line)
             yield Key(*key), Outcome(**outcome)
         except (ValueError, TypeError):
-            continue  # cut short: that result is computed again
+            continue  # an unfinished line, whose result is computed again

@@ -1,4 +1,4 @@
-"""The paper's errors, of the pixels that count. Lower is better in all of them."""
+"""The paper's error measures. Lower is better in all of them."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 
 def flow_errors(flow: np.ndarray, truth: np.ndarray) -> dict[str, float]:
-    """Of pixels x (x, y). The angle is Barron's, between the vectors (x, y, 1)."""
+    """The arrays are pixels x 2. The angle is Barron's, between the vectors (x, y, 1)."""
     (u, v), (true_u, true_v) = flow.T.astype(float), truth.T.astype(float)
     distance = np.hypot(u - true_u, v - true_v)
     # Unlike the arc cosine, this stays exact for small angles.
@@ -25,7 +25,7 @@ def stereo_errors(disparity: np.ndarray, truth: np.ndarray) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class Statistics:
-    """Of one error over frames."""
+    """One error measure, summarised over frames."""
 
     mean: float
     deviation: float  # about zero, not about the mean: the root of the mean square

@@ -1,4 +1,4 @@
-"""What the study is made of. Nothing heavy is imported, so the command's help can list it."""
+"""The study's tasks, corruptions and algorithms. It imports little, so that `--help` is quick."""
 
 CORRUPTIONS = ("none", "brightness", "noise", "blur")
 FLOW_ALGORITHMS = ("hs", "clg", "bbpw", "dis", "tvl1")

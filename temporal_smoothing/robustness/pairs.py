@@ -1,4 +1,4 @@
-"""The check that stands between a caller's two images and the kernels."""
+"""Checks a caller's two images before they reach the kernels."""
 
 import cv2
 import numpy as np

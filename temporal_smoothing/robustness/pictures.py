@@ -11,7 +11,7 @@ _WIDTH = 360
 
 
 def picture(scene: Scene, sample: Sample, result: np.ndarray) -> np.ndarray:
-    """BGR, on a scale set by the sample's truth so that pictures of one frame compare."""
+    """BGR. The truth sets the scale, so that all pictures of one frame can be compared."""
     if scene.task == "labels":
         return thumbnail(load_classes(tuple(CLASSES)).palette(256)[result])
     assert sample.truth is not None
@@ -49,5 +49,5 @@ def _colours(flow: np.ndarray) -> np.ndarray:
 
 
 def _greys(disparity: np.ndarray) -> np.ndarray:
-    """Light is close. White is kept for what is not scored, and for far too close."""
+    """Lighter is closer. White means not scored, or much closer than anything true."""
     return cv2.cvtColor(cv2.convertScaleAbs(disparity, alpha=210), cv2.COLOR_GRAY2BGR)

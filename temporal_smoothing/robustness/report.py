@@ -11,6 +11,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from temporal_smoothing.evaluation.page import jpeg, write_page
 from temporal_smoothing.robustness import pictures
+from temporal_smoothing.robustness.experiment import Experiment
 from temporal_smoothing.robustness.names import (
     FLOW_ALGORITHMS,
     METRICS,
@@ -18,7 +19,6 @@ from temporal_smoothing.robustness.names import (
     UNSMOOTHED,
 )
 from temporal_smoothing.robustness.results import ALL, Results
-from temporal_smoothing.robustness.trial import Trial
 
 _PALETTE = ("#e07b00", "#1b9e57", "#c22536", "#1769d1", "#9c4dcc", "#8c5a2b", "#00a6b8", "#8a929c")
 _COLOURS = {UNSMOOTHED: _PALETTE[-1]} | {
@@ -28,18 +28,18 @@ _COLOURS = {UNSMOOTHED: _PALETTE[-1]} | {
 }
 _OWN_COLOURS = ("#000000", "#e8439b", "#e0c000", "#6b7d00")
 _INPUTS = {"flow": ("first", "second"), "stereo": ("left", "right"), "labels": ("image",)}
-_LOGARITHMIC_SPAN = 30  # of the largest error over the smallest
+_LOGARITHMIC_SPAN = 30  # errors that differ by more than this factor get a log axis
 _MOST_CURVES = 6  # sequences of one task
 
 
 @dataclass(frozen=True)
 class _Gallery:
-    trial: Trial
+    experiment: Experiment
     truth: str
     by_corruption: dict[str, list[tuple[str, str]]]  # captions and data URLs
 
 
-def write_report(file: Path, results: Results, trials: Sequence[Trial]) -> None:
+def write_report(file: Path, results: Results, experiments: Sequence[Experiment]) -> None:
     spare = cycle(_OWN_COLOURS)
     colours = {name: _COLOURS.get(name) or next(spare) for name in results.distinct("algorithm")}
 
@@ -58,7 +58,7 @@ def write_report(file: Path, results: Results, trials: Sequence[Trial]) -> None:
         colours=colours,
         sequences=sequences,
         curves=lambda *which: _curves(results, colours, *which),
-        galleries=list(_galleries(results, trials)),
+        galleries=list(_galleries(results, experiments)),
         colour_key=pictures.colour_key(),
     )
 
@@ -98,23 +98,25 @@ def _curves(
     return figure
 
 
-def _galleries(results: Results, trials: Sequence[Trial]) -> Iterator[_Gallery]:
-    for trial in trials:
-        if (frame := trial.shown_frame) is None:
+def _galleries(results: Results, experiments: Sequence[Experiment]) -> Iterator[_Gallery]:
+    for experiment in experiments:
+        if (frame := experiment.shown_frame) is None:
             continue
-        scene, (sample,) = trial.scene, trial.scene.read([frame])
+        scene, (sample,) = experiment.scene, experiment.scene.read([frame])
         if sample.scored is None or not sample.scored.any():
             continue
         metric, by_corruption = next(iter(METRICS[scene.task])), {}
-        for corruption in trial.corruptions:
-            inputs = zip(_INPUTS[scene.task], trial.images(sample, frame, corruption), strict=True)
+        for corruption in experiment.corruptions:
+            inputs = zip(
+                _INPUTS[scene.task], experiment.images(sample, frame, corruption), strict=True
+            )
             outcomes = {
-                algorithm.name: results.outcomes[trial.key(algorithm, corruption, frame)]
-                for algorithm in trial.algorithms
+                algorithm.name: results.outcomes[experiment.key(algorithm, corruption, frame)]
+                for algorithm in experiment.algorithms
             }
             ranked = sorted(outcomes.items(), key=lambda entry: entry[1].errors[metric])
             by_corruption[corruption] = [
                 *((caption, jpeg(pictures.thumbnail(image))) for caption, image in inputs),
                 *((f"{name}: {done.errors[metric]:.2f}", done.picture) for name, done in ranked),
             ]
-        yield _Gallery(trial, jpeg(pictures.picture_of_truth(scene, sample)), by_corruption)
+        yield _Gallery(experiment, jpeg(pictures.picture_of_truth(scene, sample)), by_corruption)

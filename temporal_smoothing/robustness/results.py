@@ -55,7 +55,7 @@ class Results:
         return dict(sorted(statistics.items(), key=lambda entry: entry[1].mean))
 
     def seconds(self, task: str, algorithm: str) -> float | None:
-        """For one frame: the median, less the slowest, which may have waited for the compiler."""
+        """The median time for a frame. The slowest is left out, as it may include compiling."""
         times = sorted(
             outcome.seconds
             for key, outcome in self.outcomes.items()

@@ -14,7 +14,7 @@ _DRIVE_DISPARITY = 0.13  # of the width: about twice that of the nearest road
 
 @dataclass(frozen=True)
 class Sample:
-    """One frame, uncorrupted: left and right, this image and the next, or one image to label."""
+    """One uncorrupted input: a stereo pair, an image and the next, or one image to label."""
 
     images: tuple[np.ndarray, ...]
     truth: np.ndarray | None = None
@@ -50,7 +50,9 @@ def drive_scenes(drive: Drive) -> list[Scene]:
             yield Sample((now.left, now.right), now.disparity, now.disparity_valid)
 
     def labels(numbers: Sequence[int]) -> Iterator[Sample]:
-        tracker = Tracker()  # follows the clean images, so a corruption cannot blind the measure
+        tracker = (
+            Tracker()
+        )  # it sees the clean images, so that a corruption cannot spoil the tracks
         for now in map(frame_at, numbers):
             everywhere = np.ones_like(now.labels, bool)
             yield Sample((now.left,), now.labels, everywhere, tracker.follow(now.left), now.stamp)
@@ -66,5 +68,5 @@ def drive_scenes(drive: Drive) -> list[Scene]:
 
 
 def search_range(largest: float) -> int:
-    """The largest disparity to try: up to a multiple of 16, as `sgbm` would make it anyway."""
+    """The largest disparity to try: rounded up to a multiple of 16, which `sgbm` needs."""
     return int(np.ceil(largest)) | 15

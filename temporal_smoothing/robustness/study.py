@@ -12,16 +12,16 @@ from temporal_smoothing.errors import InputError
 from temporal_smoothing.recordings.safe_output import safe_output
 from temporal_smoothing.robustness import journal
 from temporal_smoothing.robustness.algorithms import Algorithm, Function, built_in, own, smoothers
+from temporal_smoothing.robustness.experiment import Experiment
 from temporal_smoothing.robustness.folders import find_scenes
 from temporal_smoothing.robustness.names import CORRUPTIONS, TASKS, UNSMOOTHED
 from temporal_smoothing.robustness.report import write_report
 from temporal_smoothing.robustness.results import Results
 from temporal_smoothing.robustness.scene import Scene, drive_scenes
-from temporal_smoothing.robustness.trial import Trial
 from temporal_smoothing.synthetic import Drive
 
 _JOURNAL = "journal.jsonl"
-_UNFINISHED_JOURNAL = f"unfinished-{_JOURNAL}"  # `safe_output` does not count such a name as output
+_UNFINISHED_JOURNAL = f"unfinished-{_JOURNAL}"  # `safe_output` ignores names that begin so
 _ILLUSTRATED_SCENES = 3  # of each task
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
@@ -51,38 +51,47 @@ def run_study(
     corruptions = _among("corruption", corruptions, CORRUPTIONS)
     tasks = _among("task", tasks, TASKS)
     scenes = drive_scenes(data) if isinstance(data, Drive) else find_scenes(data)
-    trials = _plan([scene for scene in scenes if scene.task in tasks], chosen, corruptions, frames)
+    experiments = _plan(
+        [scene for scene in scenes if scene.task in tasks], chosen, corruptions, frames
+    )
 
     finished = {} if overwrite else journal.read_journal(out / _JOURNAL)
-    may_replace = overwrite or _only_adds(trials, finished)
+    may_replace = overwrite or _only_adds(experiments, finished)
     if not out.exists():
         out.mkdir(parents=True)
     inputs, unfinished = [data] if isinstance(data, Path) else [], out / _UNFINISHED_JOURNAL
     with safe_output(out, folder=True, overwrite=may_replace, inputs=inputs) as folder:
         done = finished | journal.read_journal(unfinished)
-        for trial in trials:
-            missing, title = trial.missing(done), f"{trial.scene.name}: {trial.scene.task}"
-            with closing(trial.run(missing, threads or cpu_count())) as entries:
+        for experiment in experiments:
+            missing, title = (
+                experiment.missing(done),
+                f"{experiment.scene.name}: {experiment.scene.task}",
+            )
+            with closing(experiment.run(missing, threads or cpu_count())) as entries:
                 for key, outcome in progress(entries, title, len(missing)):
                     journal.append(unfinished, [(key, outcome)])
                     done[key] = outcome
-        results = Results({key: done[key] for trial in trials for key in trial.planned})
+        results = Results(
+            {key: done[key] for experiment in experiments for key in experiment.planned}
+        )
         journal.append(folder / _JOURNAL, results.outcomes.items())
         results.write_tables(folder)
-        write_report(folder / "report.html", results, trials)
+        write_report(folder / "report.html", results, experiments)
 
     unfinished.unlink(missing_ok=True)
     written = {key.place for key in results.outcomes}
     if rest := [entry for entry in done.items() if entry[0].place not in written]:
-        journal.append(unfinished, rest)  # of a wider study that was interrupted
+        journal.append(unfinished, rest)  # keep what a wider, interrupted study computed
     return results
 
 
-def _only_adds(trials: list[Trial], finished: Collection[journal.Key]) -> bool:
+def _only_adds(experiments: list[Experiment], finished: Collection[journal.Key]) -> bool:
     """Whether every finished result would be kept."""
-    planned = {key for trial in trials for key in trial.planned}
+    planned = {key for experiment in experiments for key in experiment.planned}
     # A user's function may have changed in ways that its file does not show, such as its weights.
-    own_names = {each.name for trial in trials for each in trial.algorithms if each.source}
+    own_names = {
+        each.name for experiment in experiments for each in experiment.algorithms if each.source
+    }
     kept = (key in planned and key.algorithm not in own_names for key in finished)
     return bool(finished) and all(kept)
 
@@ -110,10 +119,10 @@ def _among(what: str, names: Collection[str], known: Sequence[str]) -> list[str]
 
 def _plan(
     scenes: list[Scene], algorithms: list[Algorithm], corruptions: list[str], frames: range | None
-) -> list[Trial]:
+) -> list[Experiment]:
     if frames is not None and (frames.step != 1 or frames.start < 1):
         raise InputError(f"The frames are {frames}: pass consecutive ones, counted from 1.")
-    trials: list[Trial] = []
+    experiments: list[Experiment] = []
     for scene in scenes:
         numbers = [
             n
@@ -121,12 +130,15 @@ def _plan(
             if frames is None or n in frames
         ]
         fitting = [algorithm for algorithm in algorithms if algorithm.task == scene.task]
-        illustrated = sum(trial.scene.task == scene.task for trial in trials) < _ILLUSTRATED_SCENES
-        trial = Trial(scene, numbers, fitting, corruptions, illustrated)
-        if trial.planned:
-            trials.append(trial)
-    if not trials:
+        illustrated = (
+            sum(experiment.scene.task == scene.task for experiment in experiments)
+            < _ILLUSTRATED_SCENES
+        )
+        experiment = Experiment(scene, numbers, fitting, corruptions, illustrated)
+        if experiment.planned:
+            experiments.append(experiment)
+    if not experiments:
         raise InputError(
             "Nothing is left to run: choose tasks, algorithms and frames that have truth."
         )
-    return trials
+    return experiments

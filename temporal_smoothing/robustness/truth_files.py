@@ -12,7 +12,7 @@ from temporal_smoothing.recordings.frame_files import read_array
 FLOW_SUFFIXES = (".flo", ".npy", ".png")
 DISPARITY_SUFFIXES = (".pfm", ".npy", ".png")
 
-_UNKNOWN = 1e9  # Middlebury's mark
+_UNKNOWN = 1e9  # Middlebury marks unknown values with this or more
 _FLO_TAG = b"PIEH"
 
 
@@ -44,13 +44,13 @@ def read_disparity(file: Path, png_scale: float | None = None) -> np.ndarray:
 
 
 def read_mask(file: Path) -> np.ndarray:
-    """White or 1 is to be scored. Middlebury's grey, for occluded, is not."""
+    """True where the file is white or 1. Middlebury's grey means occluded, and is False."""
     mask = np.atleast_3d(_read(file))[..., 0]
     return (mask == 1) | (mask >= 255)
 
 
 def visible(disparity: np.ndarray) -> np.ndarray:
-    """Where the right camera sees the point: in view, with nothing nearer landing on or past it."""
+    """Where the right camera sees the point too: it is in view, and nothing nearer hides it."""
     lands = np.arange(disparity.shape[1]) - disparity
     later = np.pad(lands[:, 1:], ((0, 0), (0, 1)), constant_values=np.inf)
     return (lands >= 0) & (lands < np.fmin.accumulate(later[:, ::-1], axis=1)[:, ::-1])

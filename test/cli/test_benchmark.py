@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from temporal_smoothing.cli.main import main
-from temporal_smoothing.evaluation.workload import Footage, Workload
+from temporal_smoothing.evaluation.workload import LoopedClip, Workload
 
 QUICK = ["benchmark", "--size", "96x64", "--frames", "2", "--rounds", "1"]
 
@@ -50,7 +50,8 @@ def test_what_cannot_be_timed_gets_one_line(capsys, flags):
 
 def test_every_form_shows_the_same_moving_scene():
     forms = {
-        form: Footage(Workload((96, 64), 2, 19, form)) for form in ("logits", "float32", "labels")
+        form: LoopedClip(Workload((96, 64), 2, 19, form))
+        for form in ("logits", "float32", "labels")
     }
     labels = forms["labels"][3][1]
     assert len(np.unique(labels)) > 1

@@ -1,8 +1,15 @@
+import io
+import re
 import shlex
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
+from disks import full_disk
+from scenes import write_scene
 
 from temporal_smoothing.cli import main as cli
 from temporal_smoothing.cli.main import COMMANDS, main
@@ -52,3 +59,36 @@ def test_a_wrong_command_line_gets_one_line(words, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(words)
     assert len(capsys.readouterr().err.splitlines()) == 1
+
+
+def test_an_ascii_terminal_takes_any_class_name(tmp_path, monkeypatch):
+    images, scores, _ = write_scene(tmp_path, 2)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    words = images, "--scores", scores, "--classes", "Straße,b,c", "--out", tmp_path / "out"
+    assert main(["evaluate", *map(str, words), "--beside"]) == 0
+    sys.stdout.flush()
+    assert b"Stra\\xdfe" in sys.stdout.buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "evaluate images --scores scores --beside --out report",
+        "tune images --scores scores --out tuned.yaml",
+        "learn-metric images --out metric.json",
+        "robustness --data walk --algorithms sgbm --corruptions none --out study",
+    ],
+)
+def test_each_command_names_its_output_when_the_disk_is_full(words, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    write_scene(tmp_path, 24)
+    for name in ("left", "right"):
+        shutil.copytree("images", f"walk/{name}")
+    Path("walk/disparity").mkdir()
+    np.save("walk/disparity/f0.npy", np.ones((72, 96), np.float32))
+    *given, out = words.split()
+    assert main([*given, f"first-{out}"]) == 0  # so that numba has written its cache
+    capfd.readouterr()
+    with full_disk(after=300):
+        assert main([*given, out]) == 1
+    assert re.fullmatch(rf"\S+ {out}\S*: File too large\.\n", capfd.readouterr().err)

@@ -1,7 +1,6 @@
 import os
 import pty
 import re
-import resource
 import shutil
 import signal
 import subprocess
@@ -16,6 +15,7 @@ import cv2
 import numpy as np
 import pytest
 from bags import START, drive, drive_messages, header, write_bag, write_folders
+from disks import full_disk
 from onnx_models import echo_model, labelling_model
 
 from temporal_smoothing import Smoother
@@ -234,12 +234,8 @@ def test_memory_stays_flat_on_a_recording_ten_times_as_long(tmp_path):
 )
 def test_a_full_disk_is_named_and_leaves_nothing(out, flag, room, capfd):
     expected(FRAMES[:2])[1].labels  # noqa: B018 - numba must write its cache first
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))  # writes past this size fail
-    try:
+    with full_disk(after=room):
         status = smooth(f"{FOLDERS} {flag} --out {out}")
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert status == 1
     assert capfd.readouterr().err == f"temporal-smoothing: {out}: File too large.\n"
     assert names_in(".") == ["images", "scores"]

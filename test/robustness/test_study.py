@@ -51,6 +51,8 @@ def test_the_whole_study_on_a_small_drive(tmp_path):
     assert labelled == {"per-frame", *FLOW_ALGORITHMS}
     assert results.ranking("flow", "epe", "none")["bbpw"].mean < 0.5
     assert results.ranking("stereo", "bpp2", "none")["sgm_bt"].mean < 15
+    assert max(each.mean for each in results.ranking("flow", "epe", "none").values()) < 1
+    assert max(each.mean for each in results.ranking("stereo", "bpp2", "none").values()) < 20
     by_flow = results.ranking("labels", "mislabelled", "none")
     assert len({statistics.mean for statistics in by_flow.values()}) == len(by_flow)
 

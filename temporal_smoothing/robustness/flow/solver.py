@@ -110,7 +110,9 @@ def _build_system(
             u0, v0, u, v = start[0][at], start[1][at], flow[0][at], flow[1][at]
             uu, uv, vv = system[0][at], system[1][at], system[2][at]
             pull_u, pull_v = system[3][at], system[4][at]
-            weight = vv  # borrowed: short loops vectorise where one long loop does not
+            weight = (
+                vv  # reused as scratch: several short loops vectorise, and one long one does not
+            )
             for i in range(len(right)):
                 du, dv = u[i] - u0[i], v[i] - v0[i]
                 error = du * (xx[i] * du + xt[i] + xt[i]) + dv * (yy[i] * dv + yt[i] + yt[i])
@@ -129,7 +131,7 @@ def _build_system(
 @kernel
 def _sweep(system: np.ndarray, links: np.ndarray, flow: np.ndarray) -> None:
     rows = flow.shape[1] - 2
-    # Black follows red one row behind, so that each row is still in the cache.
+    # Black pixels are updated one row behind the red ones, while that row is still cached.
     for front in range(1, rows + 2):
         for row in range(min(front, rows), max(front - 2, 0), -1):
             parity = front & 1

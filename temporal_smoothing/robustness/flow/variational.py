@@ -16,7 +16,7 @@ from temporal_smoothing.kernels.compute import kernel
 from temporal_smoothing.robustness.flow.solver import minimise
 from temporal_smoothing.robustness.pairs import grey_pair
 
-# From an image, the other one warped onto it, and where that is in view.
+# Its arguments: an image, the other one warped onto it, and where that one is in view.
 MotionTensor = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 _PYRAMID_STEP = 0.75
@@ -60,7 +60,7 @@ def _coarse_to_fine(
             x, y, in_view = _destinations(flow)
             warped = cv2.remap(target, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
             flow = minimise(tensor(source, warped, in_view), flow, smoothness, robust)
-            # Where the linearisation fails, a few pixels shoot off; finer levels would grow them.
+            # Where the linearisation fails, a few pixels get outliers, which finer levels enlarge.
             flow = cv2.medianBlur(flow, 5)
     return flow
 

@@ -24,7 +24,7 @@ def bp(left: np.ndarray, right: np.ndarray, max_disparity: int) -> np.ndarray:
     pyramid = [costs.birchfield_tomasi(left, right, disparities, CEILING)]
     while len(pyramid) < _LEVELS:
         pyramid.append(_halved(pyramid[-1]))
-    # What each pixel has heard from each side. A border of pixels takes what is sent outwards.
+    # Each pixel's incoming messages, by side. An extra border takes those sent out of the image.
     heard = np.zeros((3, 3, len(_NEIGHBOURS), disparities), np.uint8)
     for volume in reversed(pyramid):
         heard = _doubled(heard, *volume.shape[:2])

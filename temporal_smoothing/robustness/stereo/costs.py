@@ -58,10 +58,10 @@ def information_table(
     pairs = left[rows, columns].astype(int) * _LEVELS + partners
     joint = np.bincount(pairs, minlength=_LEVELS**2).reshape(_LEVELS, _LEVELS) / max(len(pairs), 1)
     of_left, of_right = joint.sum(1, keepdims=True), joint.sum(0, keepdims=True)
-    # A pair never seen counts as rare, not impossible, or a wrong first guess could never heal.
+    # An unseen pair counts as rare, not impossible, so that a wrong first guess can be undone.
     joint = joint + 1e-3 * of_left * of_right
     costs = _entropy(joint, 1e-12) - _entropy(of_left, 1e-6) - _entropy(of_right, 1e-6)
-    # A constant for each left level changes no match, and spends the 8 bits where they matter.
+    # Subtracting a constant for each left level changes no match, and makes costs fit 8 bits.
     costs -= costs.min(axis=1, keepdims=True)
     return np.minimum(np.rint(costs * per_nat), ceiling).astype(np.uint8)
 

@@ -27,8 +27,8 @@ def dp(
 ) -> np.ndarray:
     """Match each row, guided by the `previous` frame's disparity and, if `spatial`, the row above.
 
-    A guide adds to a pixel's matching cost for each pixel of disparity by which they differ, up to
-    a limit, so it settles doubt without overruling a clear match.
+    A match costs more the further its disparity is from the guide's, up to a limit. So a guide
+    decides between matches of similar cost, but cannot override a clearly better one.
     """
     left, right, disparities = costs.checked_pair(left, right, max_disparity)
     volume = costs.birchfield_tomasi(left, right, disparities, _CEILING)

@@ -13,7 +13,7 @@ _SUBPIXELS = 16
 def sgbm(left: np.ndarray, right: np.ndarray, max_disparity: int) -> np.ndarray:
     left, right, disparities = costs.checked_pair(left, right, max_disparity)
     matcher = eight_path_matcher(disparities)
-    # It leaves as many columns blank as it tries disparities: let those be padding.
+    # It leaves one column blank for each disparity that it tries, so pad by that many.
     margin = matcher.getNumDisparities()
     left, right = (np.pad(image, ((0, 0), (margin, _BLOCK)), "edge") for image in (left, right))
     return filled(matcher.compute(left, right)[:, margin:-_BLOCK] / _SUBPIXELS)

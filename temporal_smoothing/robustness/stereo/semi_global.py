@@ -32,7 +32,7 @@ def sgm_mi(left: np.ndarray, right: np.ndarray, max_disparity: int) -> np.ndarra
 
 
 def _match_by_information(left: np.ndarray, right: np.ndarray, disparities: int) -> np.ndarray:
-    """Each scale's match only supplies the next one's table of costs."""
+    """Coarse to fine. Each scale's result is used only to make the next one's cost table."""
     if min(left.shape) >= 2 * _COARSEST_SIDE:
         coarse = _match_by_information(cv2.pyrDown(left), cv2.pyrDown(right), disparities // 2 + 1)
         disparity = 2 * cv2.resize(coarse, left.shape[::-1], interpolation=cv2.INTER_NEAREST)
@@ -47,7 +47,7 @@ def _match_by_information(left: np.ndarray, right: np.ndarray, disparities: int)
 
 
 def _match(volume: np.ndarray, left: np.ndarray) -> np.ndarray:
-    """Disparity, with NaN where the two views disagree or a patch is too small to believe."""
+    """Disparity, with NaN where the two views disagree or a patch is only a speckle."""
     fixed_point = cv2.medianBlur(
         _winners(aggregate(volume, left, _SMALL_JUMP, _LARGE_JUMP, _EDGE)), 3
     )

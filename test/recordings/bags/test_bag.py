@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import yaml
 from bags import ROS1, drive, drive_messages, header, write_bag, write_ros1_bag
+from disks import full_disk
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from temporal_smoothing import InputError
@@ -73,6 +74,12 @@ def test_a_cut_bag_is_read_up_to_the_cut(tmp_path, form, padding, caplog):
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2] + padding)
     assert 24 <= frames_read(file) <= 32
     assert f"{file} is cut off" in caplog.text
+
+
+def test_no_room_to_unpack_names_the_folder(tmp_path):
+    file = write_file(tmp_path, "MCAP", "FILE")
+    with full_disk(after=1000), pytest.raises(InputError, match="set TMPDIR"):
+        Bag(file)
 
 
 def test_a_ros1_bag_that_was_never_closed_is_read(tmp_path, caplog):

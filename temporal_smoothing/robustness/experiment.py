@@ -28,13 +28,13 @@ from temporal_smoothing.robustness.stereo.costs import MAX_CELLS
 from temporal_smoothing.synthetic import CLASSIFIER
 
 _SHOWN_STEP = 40  # as in the paper's figures
-_FLOW_CELLS = 32  # a pixel of flow takes the memory of this many disparities
+_FLOW_CELLS = 32  # a pixel of flow needs as much memory as this many disparities of stereo
 
 
 @dataclass(frozen=True)
-class Trial:
+class Experiment:
     scene: Scene
-    frames: Sequence[int]  # consecutive; those without truth only feed algorithms that remember
+    frames: Sequence[int]  # consecutive; those without truth are run only to build up history
     algorithms: Sequence[Algorithm]
     corruptions: Sequence[str]
     illustrated: bool = True
@@ -72,7 +72,7 @@ class Trial:
         }
 
     def run(self, missing: set[Key], threads: int) -> Generator[tuple[Key, Outcome], None, None]:
-        """Compute these results. Each frame's runs go side by side, since kernels free the GIL."""
+        """Compute these results. A frame's runs are parallel, since kernels release the GIL."""
         runs = [
             run
             for corruption in self.corruptions
@@ -89,7 +89,7 @@ class Trial:
                 made = pool.map(partial(self._arguments, sample, frame), corruptions)
                 arguments = dict(zip(corruptions, made, strict=True))
                 step = partial(_Run.step, frame=frame, sample=sample, arguments=arguments)
-                # Closing cancels the steps that still wait, so Ctrl-C need not.
+                # Closing cancels the steps that have not begun, so Ctrl-C stops promptly.
                 with closing(pool.map(step, due)) as results:  # type: ignore[type-var]
                     yield from (result for result in results if result[0] in missing)
 
@@ -114,27 +114,27 @@ class Trial:
 
 
 class _Run:
-    """One algorithm on its way through one corrupted sequence."""
+    """One algorithm's progress through one corrupted sequence."""
 
     def __init__(
-        self, trial: Trial, algorithm: Algorithm, corruption: str, missing: set[Key]
+        self, experiment: Experiment, algorithm: Algorithm, corruption: str, missing: set[Key]
     ) -> None:
-        self._key = partial(trial.key, algorithm, corruption)
+        self._key = partial(experiment.key, algorithm, corruption)
         self.corruption = corruption
-        self.frames = {frame for frame in trial.frames if self._key(frame) in missing}
-        if self.frames and algorithm.remembers:  # its memory is rebuilt from the start
-            self.frames = set(range(trial.frames[0], max(self.frames) + 1))
-        self._trial, self._function, self._flicker = trial, algorithm.start(), Flicker()
+        self.frames = {frame for frame in experiment.frames if self._key(frame) in missing}
+        if self.frames and algorithm.remembers:  # it must see the sequence from the start
+            self.frames = set(range(experiment.frames[0], max(self.frames) + 1))
+        self._experiment, self._function, self._flicker = experiment, algorithm.start(), Flicker()
 
     def step(
         self, frame: int, sample: Sample, arguments: Mapping[str, tuple[Any, ...]]
     ) -> tuple[Key, Outcome]:
-        scene, began = self._trial.scene, perf_counter()
+        scene, began = self._experiment.scene, perf_counter()
         with errors_at(f"{scene.name}, frame {frame}"):
             result = self._function(*arguments[self.corruption])
         seconds = perf_counter() - began
         errors = self._errors(result, sample)
-        shown = errors and frame == self._trial.shown_frame
+        shown = errors and frame == self._experiment.shown_frame
         return self._key(frame), Outcome(
             errors, seconds, jpeg(picture(scene, sample, result)) if shown else ""
         )
@@ -142,7 +142,10 @@ class _Run:
     def _errors(self, result: np.ndarray, sample: Sample) -> dict[str, float]:
         if sample.truth is None or not np.any(sample.scored):
             return {}
-        task, scored = self._trial.scene.task, (result[sample.scored], sample.truth[sample.scored])
+        task, scored = (
+            self._experiment.scene.task,
+            (result[sample.scored], sample.truth[sample.scored]),
+        )
         if task != "labels":
             return flow_errors(*scored) if task == "flow" else stereo_errors(*scored)
         errors = {
