@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from bags import drive, drive_messages, write_bag
+from bags import drive, drive_messages, header, write_bag
 from chromium import browser as browser
 from scenes import noisy_scores, sliding, write_scene
 
@@ -164,6 +164,23 @@ def test_a_class_that_label_scores_never_show_is_missed(tmp_path):
     figures = evaluate(images, *given, out=tmp_path / "out")["methods"]["per-frame"]
     assert figures["classes"][2]["iou"] == 0
     assert figures["presence"][2]["missed_regions"] == 100
+
+
+@pytest.mark.parametrize(("command", "out"), [("evaluate", "report"), ("tune", "tuned.yaml")])
+def test_an_unstamped_bag_runs_on_log_time_under_sync_arrival(tmp_path, capsys, command, out):
+    messages = [entry for entry in drive_messages(drive(12)) if entry[0] != "/status"]
+    for *_, message in messages:
+        message.header = header(0)
+    words = [command, str(write_bag(tmp_path / "bag", messages)), "--out", str(tmp_path / out)]
+    words += ["--scores-topic", "/probabilities"]
+    assert main(words) == 1
+    assert "set sync to arrival" in capsys.readouterr().err
+    assert main([*words, "--sync", "arrival"]) == 0
+    if command == "tune":
+        assert 'sync: "arrival"' in (tmp_path / out).read_text()
+    else:
+        report = json.loads((tmp_path / out / "report.json").read_text())
+        assert report["recording"]["rate"] == 10
 
 
 def test_a_bag_with_a_slow_classifier(tmp_path):
