@@ -47,10 +47,8 @@ class Comparison(NamedTuple):
         now, before = _at_one_exposure(frame.thumbnail, motion.warped(earlier.thumbnail))
         blue, green, red = cv2.split(cv2.absdiff(now, before))
         change, colours = _on(grid, cv2.max(cv2.max(blue, green), red)), _on(grid, frame.thumbnail)
-        contrast = cv2.morphologyEx(
-            cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY), cv2.MORPH_GRADIENT, _NEAR
-        )
-        near = cv2.dilate(change, _NEAR), cv2.blur(change, (3, 3)), cv2.blur(change, (9, 9))
+        contrast = _morphology(cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY), cv2.MORPH_GRADIENT)
+        near = _morphology(change, cv2.MORPH_DILATE), *(cv2.blur(change, (n, n)) for n in (3, 9))
         levels = np.array([change, *near, contrast // 4])
 
         distances = np.empty((*motion.round_trip.shape, 3), np.float32)
@@ -124,6 +122,12 @@ def _at_one_exposure(now: np.ndarray, before: np.ndarray) -> tuple[np.ndarray, n
     darkest, brightest = max(offset, 0), min(255 * gain + offset, 255)
     clipped = np.minimum(np.maximum(now, np.uint8(darkest)), np.uint8(brightest))
     return clipped, cv2.addWeighted(before, gain, before, 0, offset)
+
+
+def _morphology(plane: np.ndarray, operation: int) -> np.ndarray:
+    if plane.shape[1] == 1:  # on Arm, OpenCV 4.5 crashes on a single column of uint8
+        return cv2.morphologyEx(plane.astype(np.uint16), operation, _NEAR).astype(np.uint8)
+    return cv2.morphologyEx(plane, operation, _NEAR)
 
 
 def _on(grid: Shape, array: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import logging
 import sys
 
+from temporal_smoothing.cli.missing_module import remedy
 from temporal_smoothing.errors import InputError
 
 PROGRAM = "temporal-smoothing"
@@ -27,7 +28,7 @@ def describe(error: Exception, source: object = None) -> str | None:
         )
     if isinstance(error, ModuleNotFoundError):
         missing = (error.name or str(error)).partition(".")[0]
-        return f"This needs the module {missing}: pip install 'temporal_smoothing[all]'."
+        return f"This needs the module {missing}: {remedy(missing)}"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return str(error) if isinstance(error, InputError | OSError) else None

@@ -134,7 +134,7 @@ def _scene(
         raise InputError(f"{min(truths.values())} leads to no later image: add the next frame.")
     first = read_image(pairs[0][0])
     if task == "stereo" and not max_disparity:
-        largest = max(np.nanmax(truth_of(number), initial=1) for number in with_truth)
+        largest = max(np.fmax.reduce(truth_of(number), None, initial=1) for number in with_truth)
         max_disparity = search_range(largest)
     files = [*(file for pair in pairs for file in pair), *truths.values(), *masks.values()]
     marks = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]

@@ -13,6 +13,7 @@ from scenes import write_scene
 
 from temporal_smoothing.cli import main as cli
 from temporal_smoothing.cli.main import COMMANDS, main
+from temporal_smoothing.cli.missing_module import remedy
 
 HEAVY = ["numpy", "cv2", "numba", "rclpy", "rosbags", "av", "rich", "matplotlib", "joblib", "yaml"]
 
@@ -47,9 +48,7 @@ def test_each_commands_help_has_examples_that_parse(command, capsys):
 def test_a_missing_extra_names_what_to_install(tmp_path):
     finished = run_without(["rich"], "smooth", "in", "--out", tmp_path / "out")
     assert finished.returncode == 1
-    assert finished.stderr == (
-        "temporal-smoothing: This needs the module rich: pip install 'temporal_smoothing[all]'.\n"
-    )
+    assert finished.stderr == f"temporal-smoothing: This needs the module rich: {remedy('rich')}\n"
 
 
 @pytest.mark.parametrize(

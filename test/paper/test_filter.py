@@ -36,7 +36,7 @@ def past(image, history, flow=0, round_trip=0, trust=1):
         np.full(size, values, np.float32)
         for size, values in (((*shape, 2), flow), (shape, round_trip), (shape, trust))
     )
-    return Past(Frame.of(image, 0), Belief(history, trust), Motion(flow, round_trip, shape))
+    return Past(Frame.of(image, 0), Belief(history, trust), Motion(flow, round_trip, shape), 0.1)
 
 
 def fuse(image, evidence, past, threads=1, **settings):
