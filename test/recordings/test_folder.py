@@ -58,6 +58,8 @@ def test_a_damaged_frame_is_named(tmp_path, content):
 
 @pytest.mark.parametrize("suffix", [".png", ".tiff", ".ppm"])
 def test_colour_of_16_bits(tmp_path, suffix):
+    if suffix == ".ppm":
+        pytest.importorskip("PIL", "9.1", reason="older Pillows cannot read this header")
     picture = np.random.default_rng(0).integers(0, 256, (32, 32, 3), np.uint16)
     cv2.imwrite(str(tmp_path / f"1{suffix}"), picture * 257)
     (frame,) = open_recording(tmp_path).frames()
