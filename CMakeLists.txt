@@ -17,9 +17,11 @@ ament_get_python_install_dir(python_dir)
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_dir}/${PROJECT_NAME}
   PATTERN __pycache__ EXCLUDE
   PATTERN large_images.xml EXCLUDE)
-install(FILES config/large_images.xml DESTINATION ${python_dir}/${PROJECT_NAME}/ros)
+# In the source tree this file is a link, which would dangle once installed.
+install(FILES config/large_images.xml DESTINATION ${python_dir}/${PROJECT_NAME}/ros/common)
 
 install(PROGRAMS scripts/classifier scripts/player scripts/smoother DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/temporal-smoothing DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -19,7 +19,7 @@ from std_msgs.msg import Header
 
 from temporal_smoothing.messages.pixels import ImageFields
 from temporal_smoothing.messages.stamps import seconds_of
-from temporal_smoothing.ros.images import image_message
+from temporal_smoothing.ros.common.images import image_message
 from temporal_smoothing.synthetic import Drive
 
 Clip = list[tuple[np.ndarray, np.ndarray]]
@@ -58,11 +58,17 @@ def message(array: np.ndarray, stamp: float, encoding: str = "") -> Image:
 
 
 class Bench:
-    def __init__(self, on_labels: Callable[[float], None], **parameters: Any) -> None:
+    def __init__(
+        self,
+        on_labels: Callable[[float], None],
+        environment: dict[str, str] | None = None,
+        **parameters: Any,
+    ) -> None:
         """`on_labels` hears the stamp of each output."""
         self.node = rclpy.create_node("bench")
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
+        self.status = ""
         self.diagnostics: dict[str, float] = {}
         self.camera = self.node.create_publisher(Image, "image", 10)
         self.classifier = self.node.create_publisher(Image, "probabilities", 10)
@@ -74,7 +80,9 @@ class Bench:
         for name, value in parameters.items():
             command += ["-p", f"{name}:={value}"]
         self.started = time.monotonic()
-        self.process = subprocess.Popen([*command, "--log-level", "fatal"])
+        self.process = subprocess.Popen(
+            [*command, "--log-level", "fatal"], env=os.environ | (environment or {})
+        )
 
     def __enter__(self) -> "Bench":
         return self
@@ -110,4 +118,5 @@ class Bench:
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def _on_diagnostics(self, report: DiagnosticArray) -> None:
+        self.status = report.status[0].message
         self.diagnostics = {entry.key: float(entry.value) for entry in report.status[0].values}

@@ -1,4 +1,4 @@
-"""Measure the smoother node over real topics: delivery, latency, overhead, start-up and memory.
+"""Measure the smoother node over real topics: delivery, latency, CPU, memory, start and exit.
 
 The publisher is reliable, in another process, and has no DDS profile.
 """
@@ -8,12 +8,17 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import cycle, islice
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from bench import Bench, Clip, drive_clip, message, private_domain
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.time import Time
 from rich.console import Console
 from rich.table import Table
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image
 
 from temporal_smoothing import Smoother
 
@@ -122,8 +127,54 @@ def memory(seconds: int, **parameters: Any) -> Rows:
     yield "resident memory", f"{first:.0f} MB at first, {later[-1]:.0f} last, {max(later):.0f} most"
 
 
+def readers(seconds: int, **parameters: Any) -> Rows:
+    """Labels and confidence at 15 Hz, to a reader with the QoS of Nav2's layer"""
+    qos = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
+    for size in ((640, 480), (1280, 960)):
+        clip, published = drive_clip(size), []
+        received: dict[str, list[Image]] = {"labels": [], "confidence": []}
+        with Bench(published.append, **parameters) as bench:
+            for name, messages in received.items():
+                bench.node.create_subscription(Image, f"smoothed/{name}", messages.append, qos)
+            bench.wait_for(bench.connected, 120)
+            bench.spin(3.5)  # for discovery, which no best-effort reader can confirm
+            for index, (image, scores) in enumerate(islice(cycle(clip), 15 * seconds), 1):
+                bench.camera.publish(message(image, index / 15, "bgr8"))
+                bench.classifier.publish(message(scores, index / 15))
+                bench.spin(1 / 15)
+            bench.spin(4)
+        counts = ", ".join(f"{len(messages)} {name}" for name, messages in received.items())
+        yield "{}x{}".format(*size), f"{counts} of {len(published)} published"
+
+
+def idle(seconds: int, **parameters: Any) -> Rows:
+    """No camera, under a 1 kHz /clock"""
+    with Bench(lambda _: None, use_sim_time=True, **parameters) as bench:
+        clock = bench.node.create_publisher(Clock, "/clock", 1)
+        bench.wait_for(bench.connected, 120)
+        began, cpu, reported = time.monotonic(), bench.cpu_seconds(), np.inf
+        while (elapsed := time.monotonic() - began) < max(seconds, 6):
+            clock.publish(Clock(clock=Time(seconds=100 + elapsed).to_msg()))
+            bench.spin(0.001)
+            reported = min(reported, elapsed if "No images" in bench.status else np.inf)
+        yield "CPU", f"{(bench.cpu_seconds() - cpu) / elapsed:.1%} of a core"
+        yield "subscribing to the error", f"{reported:.1f} s"
+
+
+def exiting(_: int, **parameters: Any) -> Rows:
+    """From SIGTERM to the exit"""
+    with TemporaryDirectory() as empty:
+        for state, environment in (("running", {}), ("compiling", {"NUMBA_CACHE_DIR": empty})):
+            with Bench(lambda _: None, environment, **parameters) as bench:
+                bench.wait_for(lambda: bench.status, 120)
+                began = time.monotonic()
+                bench.process.terminate()
+                bench.process.wait()
+                yield state, f"{time.monotonic() - began:.2f} s"
+
+
 def main() -> None:
-    cases = {case.__name__: case for case in (vga, hd, memory)}
+    cases = {case.__name__: case for case in (vga, hd, memory, readers, idle, exiting)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=cases, nargs="+", default=list(cases))
     parser.add_argument("--seconds", type=int, default=30, help="of each stream; at least 2")

@@ -139,7 +139,7 @@ class Soak:
         self.answered.append(stamp)
 
     def _has_answered(self, stamp: float) -> bool:
-        # Or its neighbour: with two frames in flight, sync: arrival may pair either.
+        # A neighbour's answer counts too: with two frames in flight, sync: arrival may pair either.
         return any(abs(stamp - answered) < 0.04 for answered in self.answered)
 
     def _require(self, condition: Any, seconds: float) -> None:

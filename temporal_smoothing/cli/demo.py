@@ -1,13 +1,16 @@
 """Run the player, classifier and smoother as a ROS 2 graph, and film before and after.
 
-With no arguments it plays the synthetic drive. The graph never leaves this machine.
+With no arguments it plays the synthetic drive. The graph never leaves this machine. Where rclpy
+is not installed, the same steps run in one process.
 """
 
 import argparse
 import json
 import math
+from contextlib import nullcontext
 from dataclasses import asdict, fields
 from hashlib import sha256
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +24,7 @@ from temporal_smoothing.recordings.safe_output import safe_output
 from temporal_smoothing.settings import Settings
 
 if TYPE_CHECKING:
-    from temporal_smoothing.ros.demo import Demo
+    from temporal_smoothing.ros.demo.run import Demo
 
 EXAMPLE = """
 temporal-smoothing demo
@@ -71,7 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _demo_from(arguments: argparse.Namespace) -> "Demo":
-    from temporal_smoothing.ros.demo import Demo
+    from temporal_smoothing.ros.demo.run import Demo
     from temporal_smoothing.synthetic import CLASSES, CLASSIFIER
 
     segmenter, smoother = filled(SegmenterSettings(), arguments), filled(Settings(), arguments)
@@ -93,8 +96,9 @@ def _demo_from(arguments: argparse.Namespace) -> "Demo":
 
 def _film(demo: "Demo", path: Path) -> dict[str, Any]:
     from temporal_smoothing.cli.demo_film import Film
+    from temporal_smoothing.cli.demo_without_ros import DirectRun
     from temporal_smoothing.models.segmenter import Segmenter
-    from temporal_smoothing.ros.demo import running
+    from temporal_smoothing.ros.demo.graph import running
     from temporal_smoothing.smoother import Smoother
     from temporal_smoothing.synthetic import CLASSIFIER, Drive
 
@@ -103,13 +107,17 @@ def _film(demo: "Demo", path: Path) -> dict[str, Any]:
     # A node would only log what is wrong with the input, and carry on.
     _ = smoother.unsmoothed(image, segment(image)).labels
 
-    report("Starting the nodes. After an install they compile first, which takes about a minute.")
+    compiling = "The first run after an install compiles for about a minute."
+    if has_ros := find_spec("rclpy") is not None:
+        report(f"Starting the nodes. {compiling}")
+    else:
+        report(f"There is no rclpy, so the demo runs without a ROS 2 graph. {compiling}")
     truth = (
         Drive(rate=rate) if not demo.source and demo.segmenter.model == str(CLASSIFIER) else None
     )
     film = Film(smoother, bool(demo.slow_classifier), truth)
-    with running(demo) as recorder:
-        film.write(track(recorder.outcomes(), "Playing", frame_count), path, rate)
+    with running(demo) if has_ros else nullcontext(DirectRun(demo, segment)) as recorder:
+        film.write(track(recorder.frames(), "Playing", frame_count), path, rate)
     if not film.frames:
         raise InputError("No frame was labelled in time: leave out --slow-classifier.")
     return {
@@ -152,7 +160,7 @@ def _described(figures: dict[str, Any]) -> str:
         f"Frames:        {listed('frames', '{}')}\n"
         f"Flicker:       {listed('flicker', '{:.2f}%') or 'too few frames to tell'}{ratio}\n"
         f"{accuracy}"
-        f"Time a frame:  {listed('milliseconds', '{:.1f} ms')} (medians, transport included)"
+        f"Time a frame:  {listed('milliseconds', '{:.1f} ms')} (medians)"
     )
 
 

@@ -1,9 +1,13 @@
 """Start one ROS 2 node, as `ros2 run` does in a workspace.
 
-Here the decoder is rosbags by default, since pip has no cv_bridge.
+The default decoder is rosbags where that is installed, since pip has no cv_bridge.
 """
 
 import argparse
+from importlib import import_module
+from importlib.util import find_spec
+
+from temporal_smoothing.errors import InputError
 
 EXAMPLE = "temporal-smoothing node smoother --ros-args -r image:=/camera/image_raw -p c:=0.3"
 
@@ -19,12 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from temporal_smoothing.errors import InputError
-    from temporal_smoothing.ros import classifier, player, smoother
-
     given = arguments.ros_arguments
-    if given and given[0] != "--ros-args":  # ROS would ignore them without a word
+    if given and given[0] != "--ros-args":  # ROS would silently ignore them
         raise InputError(f"{given[0]} is no argument of a node: write --ros-args -p NAME:=VALUE.")
+    if not find_spec("rclpy"):
+        raise ModuleNotFoundError(name="rclpy")
+    main = import_module(f"temporal_smoothing.ros.{arguments.node}.__main__").main
     if arguments.node == "player":
-        return player.main(given)
-    return {"smoother": smoother, "classifier": classifier}[arguments.node].main(given, "rosbags")
+        return main(given)
+    has_rosbags = find_spec("rosbags") and find_spec("rosbags.image")
+    return main(given, "rosbags" if has_rosbags else "cv_bridge")

@@ -11,11 +11,11 @@ from temporal_smoothing.messages.compressed import decompressed
 from temporal_smoothing.messages.contrast import ContrastWindow
 from temporal_smoothing.messages.pixels import ImageFields, pixels_of
 
-_ALIASES = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8", "16UC1": "mono16", "16UC3": "bgr16"}
+_BY_CHANNELS = {1: "mono8", 3: "bgr8", 4: "bgra8"}  # OpenCV's order, for 8UC3, 32FC1 and the like
 _DECODED = {"mono8", "rgb8", "bgr8", "rgba8", "bgra8"} | {
     f"bayer_{pattern}8" for pattern in ("rggb", "bggr", "gbrg", "grbg")
 }
-# Each release of the decoders knows another subset of these.
+# OpenCV converts these itself, since no release of either decoder knows them all.
 _YUV = {
     "yuv422": cv2.COLOR_YUV2BGR_UYVY,
     "uyvy": cv2.COLOR_YUV2BGR_UYVY,
@@ -24,6 +24,9 @@ _YUV = {
     "nv12": cv2.COLOR_YUV2BGR_NV12,
     "nv21": cv2.COLOR_YUV2BGR_NV21,
 }
+# BT.601 in video range, as for the others. OpenCV has no such conversion for full-size chroma.
+_YUV_GAINS = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.596]])
+_YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ (16, 128, 128)])
 
 
 class ImageReader:
@@ -37,18 +40,22 @@ class ImageReader:
         if hasattr(message, "format"):
             pixels, encoding = decompressed(message)
         else:
-            pixels, encoding = pixels_of(message), _ALIASES.get(message.encoding, message.encoding)
+            pixels, encoding = pixels_of(message), message.encoding
 
+        if encoding == "nv24":
+            return cv2.transform(pixels, _YUV_TO_BGR)
         if encoding in _YUV:
             return _from_yuv(pixels, encoding)
-        if encoding.replace("16", "8") not in _DECODED:
+        channels = 1 if pixels.ndim == 2 else pixels.shape[2]
+        named = _BY_CHANNELS.get(channels) if encoding[0].isdigit() else encoding.replace("16", "8")
+        if named not in _DECODED:
             raise InputError(
                 f"{encoding[:40]} is not a camera's picture: remap image to a colour, mono, YUV "
                 "or Bayer topic."
             )
-        if pixels.dtype == np.uint16:
-            pixels, encoding = self._window.to_8_bits(pixels), encoding.replace("16", "8")
-        return self._decode(ImageFields.of(pixels, encoding), "bgr8")
+        if pixels.dtype != np.uint8:
+            pixels = self._window.to_8_bits(pixels)
+        return self._decode(ImageFields.of(pixels, named), "bgr8")
 
 
 def _from_yuv(pixels: np.ndarray, encoding: str) -> np.ndarray:

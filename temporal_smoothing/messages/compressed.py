@@ -15,7 +15,7 @@ _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 
 
 def decompressed(message: Any) -> tuple[np.ndarray, str]:
-    # The decoders' own calls would squeeze 16 bits into 8, and turn the image by its EXIF tag.
+    # cv_bridge and rosbags would squeeze 16 bits into 8, and turn the image by its EXIF tag.
     pixels = whole_picture(bytes(message.data), "compressed image", cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise InputError(
@@ -55,12 +55,12 @@ def _encoding_held(named: str) -> str:
 
 
 def _is_cut_jpeg(file: bytes) -> bool:
-    """Whether the last scan lacks its end marker. OpenCV 4.6 would fill in the rest unasked."""
+    """Whether the end marker is missing. OpenCV 4.6 would silently fill in the rest."""
     return file.startswith(b"\xff\xd8") and file.find(b"\xff\xd9", file.rfind(b"\xff\xda")) < 0
 
 
 def _declared_shape(file: bytes, what: str) -> tuple[int, int] | None:
-    """From the header alone: a few kilobytes can unpack to gigabytes."""
+    """Read from the header alone, since a few kilobytes can unpack to gigabytes."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -27,6 +27,7 @@ def overlay_image(overlay_bgr: np.ndarray) -> ImageFields:
     return ImageFields.of(cv2.cvtColor(overlay_bgr, cv2.COLOR_BGR2RGB), "rgb8")
 
 
-def _as_bytes(shares: np.ndarray) -> np.ndarray:
-    # As one channel, since OpenCV takes only so many.
-    return cv2.convertScaleAbs(shares.reshape(len(shares), -1), alpha=255).reshape(shares.shape)
+def _as_bytes(fractions: np.ndarray) -> np.ndarray:
+    # Reshaped to one channel, since OpenCV limits the number of channels.
+    rows = fractions.reshape(len(fractions), -1)
+    return cv2.convertScaleAbs(rows, alpha=255).reshape(fractions.shape)

@@ -25,14 +25,15 @@ _NAMED = {
         for bits in (8, 16)
     },
     **dict.fromkeys(("yuv422", "uyvy", "yuv422_yuy2", "yuyv"), "8UC2"),
-    **dict.fromkeys(("nv12", "nv21"), "8UC1"),
+    **dict.fromkeys(("nv12", "nv21", "nv24"), "8UC1"),
 }
-_GENERIC = re.compile(f"({'|'.join(_DEPTHS)})(?:C([1-9][0-9]{{0,5}}))?")
+# Without a count, as in 8UC, there is one channel.
+_GENERIC = re.compile(f"({'|'.join(_DEPTHS)})(?:C([1-9][0-9]{{0,5}})?)?")
 
 
 @dataclass(frozen=True)
 class ImageFields:
-    """An unpadded sensor_msgs/Image but for its header. `vars()` gives them by name."""
+    """The fields of an unpadded sensor_msgs/Image, except for its header."""
 
     height: int
     width: int
@@ -65,21 +66,36 @@ def pixels_of(message: Any) -> np.ndarray:
     if rows == 0 or columns == 0:
         raise InputError(f"The message is {columns}x{rows}: fill in its width and height.")
     check_size("message", rows, columns)
+    if message.encoding == "nv24":
+        return _planar_444(message, rows, columns)
     if message.encoding in ("nv12", "nv21"):
         rows += rows // 2  # the chroma plane follows the rows that `height` counts
+    pixels = _plane(message, (rows, columns, channels), dtype, int(message.step))
+    return pixels[..., 0] if channels == 1 else pixels
 
-    step, row_bytes = int(message.step), columns * channels * dtype.itemsize
+
+def _planar_444(message: Any, rows: int, columns: int) -> np.ndarray:
+    """Y, U and V as channels. The plane of U and V follows that of Y, with rows twice as long."""
+    step, byte = int(message.step), np.dtype(np.uint8)
+    luma = _plane(message, (rows, columns, 1), byte, step)
+    return np.dstack([luma, _plane(message, (rows, columns, 2), byte, 2 * step, rows * step)])
+
+
+def _plane(
+    message: Any, shape: tuple[int, int, int], dtype: np.dtype, step: int, start: int = 0
+) -> np.ndarray:
+    rows, columns, channels = shape
+    row_bytes = columns * channels * dtype.itemsize
     if step < row_bytes:
         raise InputError(
             f"step is {step}, but a row of {columns} {message.encoding} pixels takes {row_bytes} "
             "bytes: correct the publisher's step or encoding."
         )
-    if len(message.data) < step * (rows - 1) + row_bytes:
+    if len(message.data) < start + step * (rows - 1) + row_bytes:
         raise InputError(
             f"data has {len(message.data)} bytes, but {rows} rows with a step of {step} take "
-            f"{step * rows}: correct the publisher's height, step or data."
+            f"{start + step * rows}: correct the publisher's height, step or data."
         )
     strides = step, channels * dtype.itemsize, dtype.itemsize
-    pixels = np.ndarray((rows, columns, channels), dtype, message.data, strides=strides)
-    pixels = np.require(pixels, dtype.newbyteorder("="), ["C", "A"])
-    return pixels[..., 0] if channels == 1 else pixels
+    pixels = np.ndarray(shape, dtype, message.data, start, strides)
+    return np.require(pixels, dtype.newbyteorder("="), ["C", "A"])

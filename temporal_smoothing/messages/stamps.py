@@ -1,4 +1,4 @@
-"""When a message was taken, and how much it holds."""
+"""A message's stamp and size, which is all that pairing needs of it."""
 
 import time
 from typing import Any

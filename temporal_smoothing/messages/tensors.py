@@ -13,7 +13,7 @@ _DATA_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f
 
 
 def tensor_named(tensors: Sequence[Any], name: str) -> Any:
-    """An empty name serves where there is only one tensor."""
+    """The name may be empty if there is only one tensor."""
     chosen = [tensor for tensor in tensors if name in ("", tensor.name)]
     if len(chosen) != 1:
         names = [tensor.name[:40] for tensor in tensors[:10]]

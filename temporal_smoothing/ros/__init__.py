@@ -1,1 +1,1 @@
-"""The ROS 2 nodes: the only part of the package that imports rclpy."""
+"""The ROS 2 nodes, one folder each. Nothing else in the package imports rclpy."""

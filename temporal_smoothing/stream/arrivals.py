@@ -1,4 +1,4 @@
-"""Messages on their way through, and the count of what became of them."""
+"""Messages that have arrived, and a count of what became of them."""
 
 import time
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import Any
 
 @dataclass(eq=False)
 class Arrival:
-    """An image or scores, not yet decoded: most frames of a fast camera never need to be."""
+    """An image or scores. It is not decoded yet, since it may be dropped."""
 
     stamp: float  # seconds; 0 means unstamped
     content: Any

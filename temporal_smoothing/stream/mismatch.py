@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from temporal_smoothing.limits import MAX_HISTORY_FRAMES
+from temporal_smoothing.limits import MAX_HISTORY_FRAMES, SAME_STAMP
 
 SLOP = 0.015  # seconds that `approximate` allows: under half a frame at 30 Hz
 UNSTAMPED = (
@@ -38,7 +38,7 @@ class RecentStamps:
         offset = self._largest_offset()
         if max_age < lag < _PLAUSIBLE_LATENCY * max_age:
             remedy += " arrival; if the classifier is that slow, raise max_age"
-        elif offset <= SLOP and sync != "approximate":
+        elif SAME_STAMP < offset <= SLOP and sync != "approximate":
             return (
                 f"The scores' stamps match no image's, but are within {1000 * offset:.0f} ms of "
                 f"one. {remedy} approximate."

@@ -5,7 +5,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from messages.made import DECODER, PICTURE, compressed, image
+from messages.made import DECODER, PICTURE, compressed, every_encoding, image, mosaic
 
 from temporal_smoothing import InputError
 from temporal_smoothing.messages.camera import ImageReader
@@ -19,12 +19,6 @@ def read():
     return ImageReader(DECODER)
 
 
-def mosaic(picture, pattern):
-    rows, columns = np.indices(picture.shape[:2])
-    channels = np.array(["bgr".index(colour) for colour in pattern]).reshape(2, 2)
-    return picture[rows, columns, channels[rows % 2, columns % 2]]
-
-
 @pytest.mark.parametrize("pattern", ["rggb", "bggr", "gbrg", "grbg"])
 def test_bayer_patterns(read, pattern):
     raw = mosaic(ORANGE, pattern)
@@ -33,12 +27,26 @@ def test_bayer_patterns(read, pattern):
     assert np.array_equal(read(compressed(raw, named=f"bayer_{pattern}8; png compressed ")), ORANGE)
 
 
-@pytest.mark.parametrize("encoding", ["nv12", "nv21"])
-def test_planar_yuv(read, encoding):
-    planes = cv2.cvtColor(ORANGE, cv2.COLOR_BGR2YUV_I420)
-    chroma = planes[48:].reshape(2, -1)[:: 1 if encoding == "nv12" else -1]
-    pixels = np.vstack([planes[:48], chroma.T.reshape(24, 64)])
-    assert np.abs(read(image(pixels, encoding, height=48)) - ORANGE.astype(int)).max() <= 2
+def test_every_encoding():
+    for encoding, message, expected in every_encoding():
+        assert np.abs(ImageReader(DECODER)(message) - expected.astype(int)).max() <= 2, encoding
+
+
+def test_nv24_with_padded_rows(read):
+    luma, chroma = np.full((48, 64), 128, np.uint8), PICTURE[..., :2].reshape(48, 128)
+    plain = np.concatenate([luma.ravel(), chroma.ravel()])
+    planes = np.pad(luma, ((0, 0), (0, 6))), np.pad(chroma, ((0, 0), (0, 12)))
+    padded = np.concatenate([plane.ravel() for plane in planes])
+    pictures = [read(image(luma, "nv24", data=d, step=s)) for d, s in ((plain, 64), (padded, 70))]
+    assert np.array_equal(*pictures)
+    assert np.ptp(pictures[0][..., 0]) > 100
+
+
+def test_a_float_image_may_be_thermal_and_have_holes(read):
+    kelvin = 290 + GREY / np.float32(16)
+    kelvin[0, :2] = np.nan, np.inf
+    shown = read(image(np.pad(kelvin, ((0, 200), (0, 200)), mode="edge")))[1:48, :64, 0]
+    assert np.corrcoef(shown.ravel(), GREY[1:].ravel())[0, 1] > 0.999
 
 
 def test_generic_and_deep_encodings(read):
@@ -50,7 +58,7 @@ def test_generic_and_deep_encodings(read):
 @pytest.mark.parametrize(
     ("message", "words"),
     [
-        (image(GREY.astype(np.float32)), "32FC1 is not a camera's picture"),
+        (image(np.zeros((48, 64, 11), np.float32)), "32FC11 is not a camera's picture"),
         (image(PICTURE[:, :63, :2], "yuyv"), "even size"),
         (image(np.zeros((72, 64), np.uint8), "nv12", height=47), "even size"),
         (compressed(PICTURE, ".ras", "h264"), "'h264' is no whole JPEG"),

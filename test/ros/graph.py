@@ -95,7 +95,7 @@ class Graph:
         while not (outcome := condition()):
             crashed = any(process.popen.poll() for process in self.processes)
             if (crashed or time.monotonic() > deadline) and not condition():
-                logs = "\n".join(process.log for process in self.processes)
+                logs = "\n".join(process.log[-2000:] for process in self.processes)
                 raise AssertionError(f"The condition never held. The nodes said:\n{logs}")
             self._executor.spin_once(timeout_sec=0.02)
         return outcome

@@ -16,7 +16,8 @@ from std_srvs.srv import Trigger
 from temporal_smoothing import Smoother
 from temporal_smoothing.messages.pixels import ImageFields, pixels_of
 from temporal_smoothing.messages.stamps import seconds_of
-from temporal_smoothing.ros.images import image_message
+from temporal_smoothing.ros.common.images import image_message
+from temporal_smoothing.ros.common.parameters import DIAGNOSTICS_PERIOD
 from temporal_smoothing.settings import NodeSettings, Settings
 
 DEFAULTS = {**vars(Settings()), **vars(NodeSettings(decoder=DECODER)), "classes": []}
@@ -71,8 +72,9 @@ def message(array, stamp, encoding="", **damage):
 class Rig:
     def __init__(self, graph, *ros_arguments, environment=None, **parameters):
         self.graph, self.name = graph, f"{graph.namespace}/temporal_smoothing"
+        parameters |= {"decoder": DECODER, DIAGNOSTICS_PERIOD: 0.05}  # or each status takes 1 s
         self.process = graph.start(
-            "smoother", *ros_arguments, environment=environment, decoder=DECODER, **parameters
+            "smoother", *ros_arguments, environment=environment, **parameters
         )
         self.outputs = graph.collect(Image, "smoothed/labels")
         self.reports = graph.collect(DiagnosticArray, "/diagnostics")
@@ -172,17 +174,27 @@ class Rig:
         self.graph.wait_for(lambda: len(self.outputs) >= count)
         return [pixels_of(output) for output in self.outputs]
 
+    def statuses(self):
+        """All of this node's so far, from when it subscribed."""
+        return [s for each in self.reports for s in each.status if s.name == self.name and s.values]
+
     def status(self, condition=lambda status: True, meanwhile=lambda: None):
         """The node's next diagnostic status that meets the condition."""
-        self.reports.clear()
         asked = time.time()  # older reports may still wait in the subscription's queue
+        known = len(self.reports)
 
         def found():
-            fresh = (each for each in self.reports if seconds_of(each.header.stamp) > asked)
+            # A stamp in simulated time is far in the past, and says nothing about its age.
+            fresh = (
+                r for r in self.reports[known:] if not 1e9 < seconds_of(r.header.stamp) < asked
+            )
             ours = (s for report in fresh for s in report.status if s.name == self.name)
             return next((status for status in ours if status.values and condition(status)), None)
 
         return self.graph.repeat_until(meanwhile, found)
+
+    def complaints(self):
+        return [line for line in self.process.log.splitlines() if not line.startswith("[INFO]")]
 
     def logged(self, text):
         """The first line of the node's log with this text, once there is one."""

@@ -1,6 +1,7 @@
 """What colcon installs, and the manual's tables."""
 
 import re
+import shutil
 import subprocess
 from configparser import ConfigParser
 from dataclasses import fields
@@ -11,8 +12,7 @@ import pytest
 import yaml
 
 from temporal_smoothing.models.settings import SegmenterSettings
-from temporal_smoothing.ros.classifier_settings import ClassifierSettings
-from temporal_smoothing.ros.player_node import PlayerSettings
+from temporal_smoothing.ros.common.settings import ClassifierSettings, PlayerSettings
 
 ROOT = Path(__file__).parents[2]
 
@@ -34,6 +34,16 @@ def test_colcon_installs_each_executable(ros_domain, executable):
     node = subprocess.run([path, "--ros-args", "-p", refused], capture_output=True, text=True)
     assert node.returncode == 2
     assert f"{refused.partition(':')[0]} cannot be" in node.stderr
+
+
+def test_colcon_installs_the_command_and_its_nodes_find_a_decoder(ros_domain):
+    pytest.importorskip("temporal_smoothing.msg", reason="needs a sourced colcon build")
+    from ament_index_python import get_package_prefix
+
+    command = shutil.which("temporal-smoothing")
+    assert command == f"{get_package_prefix('temporal_smoothing')}/bin/temporal-smoothing"
+    node = subprocess.run([command, "node", "classifier"], capture_output=True, text=True)
+    assert "No model is set" in node.stderr
 
 
 @pytest.mark.parametrize(

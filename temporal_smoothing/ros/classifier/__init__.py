@@ -1,0 +1,1 @@
+"""The classifier node, which runs an ONNX segmenter."""

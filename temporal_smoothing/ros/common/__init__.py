@@ -1,0 +1,1 @@
+"""What the nodes share: their process, parameters, subscriptions and DDS profile."""

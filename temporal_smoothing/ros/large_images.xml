@@ -1,1 +1,0 @@
-../../config/large_images.xml

@@ -1,0 +1,1 @@
+"""The player node, which plays a recording as a camera."""

@@ -1,0 +1,1 @@
+"""The smoother node. Start reading at node.py."""
