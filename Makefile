@@ -2,11 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-# A sourced ROS would put its own rclpy and libraries ahead of those in .venv, which have only
-# Fast DDS.
-ifdef AMENT_PREFIX_PATH
-unexport LD_LIBRARY_PATH
-endif
+# A sourced ROS would put its own rclpy ahead of the one in .venv, which has only Fast DDS.
 unexport PYTHONPATH AMENT_PREFIX_PATH RMW_IMPLEMENTATION ROS_DISTRO
 
 .PHONY: demo test lint picture
