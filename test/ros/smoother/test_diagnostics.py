@@ -1,6 +1,7 @@
 """The status is OK only while fresh labels come out, and a healthy run logs no complaint."""
 
 import itertools
+import os
 
 import bags
 import numpy as np
@@ -44,6 +45,18 @@ def test_blank_or_missing_labels_are_an_error_with_the_cause(graph, publish_on, 
     assert rig.logged(cause).startswith("[ERROR]")
     if "lag" not in stream:
         assert DiagnosticStatus.OK not in [each.level for each in rig.statuses()]
+
+
+def test_a_node_that_fails_on_every_frame_says_so(graph, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from temporal_smoothing.messages import outputs\noutputs.labels_image = None\n"
+    )
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    rig = Rig(graph, environment={"PYTHONPATH": path}, max_age=1.0).connect()
+    status = rig.status(lambda status: "fails on each frame" in status.message, streaming(rig))
+    assert status.level == DiagnosticStatus.ERROR
+    assert "TypeError" in status.message
+    assert DiagnosticStatus.OK not in [each.level for each in rig.statuses()]
 
 
 def test_a_detector_that_finds_none_of_its_classes_is_healthy(graph):
