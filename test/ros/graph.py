@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+import pytest
 import rclpy
 import yaml
 from rclpy.executors import SingleThreadedExecutor
@@ -14,6 +15,9 @@ from rclpy.qos import QoSProfile
 DECODER = os.environ.get("TEMPORAL_SMOOTHING_TEST_DECODER", "rosbags")
 PATIENCE = 60  # seconds, for a loaded machine
 _ANSWER = 5  # seconds before a request is repeated
+only_on_fast_dds = pytest.mark.skipif(
+    "fastrtps" not in rclpy.get_rmw_implementation_identifier(), reason="needs Fast DDS"
+)
 
 
 class Process:

@@ -58,3 +58,13 @@ def test_the_manual_lists_each_parameter_with_its_default(node, groups):
     documented = {name: yaml.safe_load(default) for name, default in rows}
     declared = {each.name: each.default for group in groups for each in fields(group)}
     assert documented == {k: list(v) if isinstance(v, tuple) else v for k, v in declared.items()}
+
+
+def test_the_rviz_layout_places_each_display_and_can_be_pointed_at_a_compressed_camera():
+    text = (ROOT / "config/smoother.rviz").read_text()
+    layout = yaml.safe_load(text)
+    docks = bytes.fromhex(layout["Window Geometry"]["QMainWindow State"])
+    for display in layout["Visualization Manager"]["Displays"]:
+        if display["Class"].endswith("/Image"):
+            assert display["Name"].encode("utf-16-be") in docks  # Qt finds a panel by its name
+    assert text.count("Value: image\n") == 1  # which camera.launch.py replaces

@@ -1,4 +1,4 @@
-"""The Fast DDS profile with which our nodes deliver large messages. Other middlewares ignore it."""
+"""The Fast DDS profile and the Cyclone DDS setting with which our nodes pass large messages."""
 
 import os
 import re
@@ -20,6 +20,7 @@ _DEFAULT_SEGMENT = 2**19
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 _TRANSPORT_VARIABLES = ("FASTDDS_BUILTIN_TRANSPORTS", "ROS2_EASY_MODE")
+_RECEIVE_BUFFER = 16 * 2**20  # bytes that Cyclone asks for; Linux grants up to net.core.rmem_max
 
 # A reliable message that overflows the publisher's shared memory is completed in rounds of repair.
 # By default a round starts with a heartbeat every 3 s, which the reader answers after 5 ms.
@@ -96,6 +97,24 @@ def default_profile(segment: int) -> Iterator[None]:
             yield
         finally:
             del os.environ[profile_variable()]
+
+
+def enlarge_receive_buffer() -> None:
+    """Cyclone sends everything over UDP, and loses what overflows the reader's socket."""
+    setting = f'<Internal><SocketReceiveBufferSize max="{_RECEIVE_BUFFER}B"/></Internal>'
+    os.environ.setdefault("CYCLONEDDS_URI", setting)
+
+
+def large_message_remedy(middleware: str) -> str:
+    """`middleware` is an identifier such as rmw_fastrtps_cpp."""
+    if "fastrtps" in middleware:
+        return f"start the publisher with {profile_variable()}={LARGE_IMAGES} in its environment"
+    if "cyclonedds" in middleware:
+        return (
+            f"run `sudo sysctl net.core.rmem_max={_RECEIVE_BUFFER}` and restart this node "
+            "(a CYCLONEDDS_URI of your own needs a SocketReceiveBufferSize as large)"
+        )
+    return f"configure {middleware} for large messages"
 
 
 def shared_memory_of(pid: int) -> list[Path]:

@@ -10,7 +10,12 @@ from typing import TYPE_CHECKING
 
 from temporal_smoothing.errors import InputError
 from temporal_smoothing.ros.common.allocator import keep_freed_memory
-from temporal_smoothing.ros.common.dds import LARGE_SEGMENT, default_profile, shared_memory_of
+from temporal_smoothing.ros.common.dds import (
+    LARGE_SEGMENT,
+    default_profile,
+    enlarge_receive_buffer,
+    shared_memory_of,
+)
 
 if TYPE_CHECKING:
     from rclpy.node import Node
@@ -32,6 +37,7 @@ def run(
     """
     stop = _Stop()
     keep_freed_memory()
+    enlarge_receive_buffer()
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions

@@ -4,12 +4,13 @@ from difflib import get_close_matches
 
 from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, qos_check_compatible
+from rclpy.utilities import get_rmw_implementation_identifier
 
-from temporal_smoothing.ros.common.dds import LARGE_IMAGES, profile_variable
+from temporal_smoothing.ros.common.dds import large_message_remedy
 from temporal_smoothing.ros.common.interfaces import IMAGE_TYPES, SCORES_TYPES
 from temporal_smoothing.ros.common.subscription import MatchedSubscription
 
-LARGE_MESSAGES = f"start the publisher with {profile_variable()}={LARGE_IMAGES} in its environment"
+LARGE_MESSAGES = large_message_remedy(get_rmw_implementation_identifier())
 SMALLER = {
     "image": "send compressed images",
     "scores": "send uint8 scores on the network's own grid",

@@ -4,7 +4,7 @@ import onnx
 import pytest
 from onnx_models import ANY_SIZE, echo_model, labelling_model, write_model
 from rclpy.qos import ReliabilityPolicy
-from ros.graph import DECODER
+from ros.graph import DECODER, only_on_fast_dds
 from ros.rig import Rig, header, library_labels, message, picture
 from sensor_msgs.msg import CompressedImage, Image
 
@@ -87,6 +87,7 @@ def test_a_large_models_labels_are_the_offline_ones_down_to_a_thin_pole(graph, t
     assert np.array_equal(pixels_of(graph.wait_for(answered)[0]), offline)
 
 
+@only_on_fast_dds
 def test_a_signal_in_the_middle_of_a_frame_leaves_no_shared_memory(graph, tmp_path):
     classifier = Classifier(graph, echo_model(tmp_path), min_latency=2.5)
     classifier.answer(message(picture(0), 1.0, "bgr8"))  # a repeat of it is under way by now

@@ -53,3 +53,24 @@ def test_the_profile_yields_to_the_robots_choice_of_transports(monkeypatch):
     assert in_force()[1] == ["large_shared_memory"]
     monkeypatch.setenv("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
     assert in_force() == (0, [])
+
+
+def test_cyclone_asks_for_the_buffer_that_the_remedy_allows(monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    dds.enlarge_receive_buffer()
+    setting = ElementTree.fromstring(os.environ["CYCLONEDDS_URI"]).find("SocketReceiveBufferSize")
+    assert "min" not in setting.attrib  # Cyclone would refuse to start on less
+    remedy = dds.large_message_remedy("rmw_cyclonedds_cpp")
+    assert f"net.core.rmem_max={setting.get('max').removesuffix('B')}`" in remedy
+
+
+def test_the_robots_cyclone_configuration_wins(monkeypatch):
+    monkeypatch.setenv("CYCLONEDDS_URI", "robot.xml")
+    dds.enlarge_receive_buffer()
+    assert os.environ["CYCLONEDDS_URI"] == "robot.xml"
+
+
+@pytest.mark.parametrize("middleware", ["rmw_cyclonedds_cpp", "rmw_zenoh_cpp"])
+def test_only_fast_dds_is_told_of_its_profile(middleware):
+    assert "PROFILES_FILE" in dds.large_message_remedy("rmw_fastrtps_cpp")
+    assert "PROFILES_FILE" not in dds.large_message_remedy(middleware)

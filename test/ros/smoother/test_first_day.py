@@ -10,6 +10,8 @@ from ros.rig import Rig, message, picture
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
+from temporal_smoothing.ros.smoother.silence import LARGE_MESSAGES
+
 
 def stream_until(rig, text, send):
     stamps = (10 + index / 30 for index in itertools.count())
@@ -55,5 +57,5 @@ def test_tensors_too_large_for_the_transport(graph):
             rig.classifier.publish(tensor)
             last_sent[0] = time.monotonic()
 
-    line = stream_until(rig, "large_images.xml", send)
+    line = stream_until(rig, LARGE_MESSAGES, send)
     assert "send uint8 scores on the network's own grid" in line

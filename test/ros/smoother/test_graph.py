@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import ReliabilityPolicy
+from ros.graph import only_on_fast_dds
 from ros.rig import Rig, clip, header, library_labels, message, picture, same, scores_of, values
 from sensor_msgs.msg import Image
 
@@ -26,6 +27,7 @@ def test_a_reliable_camera_loses_no_large_frame(rig):
     assert same(rig.play(frames), library_labels(frames))
 
 
+@only_on_fast_dds
 def test_a_best_effort_cameras_losses_are_reported_with_the_remedy(rig):
     rig.connect(reliability=ReliabilityPolicy.BEST_EFFORT)
     huge = message(np.zeros((2160, 3840, 3), np.uint8), 1.0, "bgr8")
