@@ -3,8 +3,8 @@
 import logging
 import sys
 
-from temporal_smoothing.cli.missing_module import remedy
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.missing_module import describe_missing
 
 PROGRAM = "temporal-smoothing"
 
@@ -27,8 +27,7 @@ def describe(error: Exception, source: object = None) -> str | None:
             "free some, or use smaller images or scores."
         )
     if isinstance(error, ModuleNotFoundError):
-        missing = (error.name or str(error)).partition(".")[0]
-        return f"This needs the module {missing}: {remedy(missing)}"
+        return describe_missing(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return str(error) if isinstance(error, InputError | OSError) else None

@@ -13,7 +13,7 @@ from scenes import write_scene
 
 from temporal_smoothing.cli import main as cli
 from temporal_smoothing.cli.main import COMMANDS, main
-from temporal_smoothing.cli.missing_module import remedy
+from temporal_smoothing.missing_module import remedy
 
 HEAVY = ["numpy", "cv2", "numba", "rclpy", "rosbags", "av", "rich", "matplotlib", "joblib", "yaml"]
 

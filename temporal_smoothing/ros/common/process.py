@@ -9,6 +9,7 @@ from threading import Event, Thread
 from typing import TYPE_CHECKING
 
 from temporal_smoothing.errors import InputError
+from temporal_smoothing.missing_module import describe_missing
 from temporal_smoothing.ros.common.allocator import keep_freed_memory
 from temporal_smoothing.ros.common.dds import (
     LARGE_SEGMENT,
@@ -62,6 +63,9 @@ def run(
             executor.spin_once()
     except InputError as error:
         print(error, file=sys.stderr)
+        return BAD_INPUT
+    except ModuleNotFoundError as error:
+        print(describe_missing(error), file=sys.stderr)
         return BAD_INPUT
     finally:
         stop.wake = None

@@ -10,6 +10,7 @@ from ros.graph import DECODER
 from ros.rig import Rig, clip
 
 import temporal_smoothing
+from temporal_smoothing.missing_module import remedy
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM]
 
@@ -79,3 +80,11 @@ def test_bad_ros_arguments_are_one_line(graph):
     assert process.popen.wait(120) == 2
     assert "/no/such.yaml" in process.log
     assert "Traceback" not in process.log
+
+
+def test_without_numba_it_says_how_to_install_it(graph, tmp_path):
+    (tmp_path / "numba.py").write_text("raise ModuleNotFoundError(name='numba')")
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    process = graph.start("smoother", environment={"PYTHONPATH": path})
+    assert process.popen.wait(120) == 2
+    assert process.log == f"This needs the module numba: {remedy('numba')}\n"

@@ -18,11 +18,19 @@ OFFLINE = (
     "threadpoolctl",
     "zstandard",
 )
+NUMBA = "pip install --break-system-packages numba==0.60.0"  # Ubuntu 24.04 has no package of it
+
+
+def describe_missing(error: ModuleNotFoundError) -> str:
+    module = (error.name or str(error)).partition(".")[0]
+    return f"This needs the module {module}: {remedy(module)}"
 
 
 def remedy(module: str) -> str:
     if module in (re.split("[<>]", requirement)[0] for requirement in OFFLINE):
         return shlex.join(["pip", "install", *OFFLINE, f"numpy=={version('numpy')}"])
+    if module == "numba":
+        return f"run rosdep on Humble, or on later releases: {NUMBA}"
     if module == "rclpy":
         return "source ROS 2, or install this package's ros extra in a virtual environment."
     return "install it, without replacing NumPy."
