@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 # The `offline` extra. A colcon install has no extras, so the advice names each package.
 OFFLINE = (
-    "av>=14.1",
+    "av>=14.1,<20",
     "jinja2>=3",
     "joblib>=1.4",
     "lz4",

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 import av.logging
@@ -25,6 +26,10 @@ log = logging.getLogger(__name__)
 av.logging.set_level(av.logging.ERROR)
 av.logging.set_skip_repeated(False)
 logging.getLogger("libav").addHandler(logging.NullHandler())
+
+_PYAV = int(av.__version__.partition(".")[0])
+# Before PyAV 19, which dropped this argument, a tag that is not UTF-8 would raise.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if _PYAV < 19 else {}
 
 
 def open_video(path: Path, rate: float | None = None) -> Recording:
@@ -133,7 +138,7 @@ def _opened(path: Path) -> Iterator[_Video]:
     try:
         with av.logging.Capture() as errors:
             # FFmpeg would take a relative name with a colon, such as 12:30.mp4, for a URL.
-            container = av.open(str(path.absolute()), options=options, metadata_errors="replace")
+            container = av.open(str(path.absolute()), options=options, **_ANY_TAGS)
     except (PermissionError, MemoryError):
         raise
     except av.FFmpegError:

@@ -45,7 +45,8 @@ class VideoWriter:
         size = image.shape[1], image.shape[0]
         if self._size is None:
             self._size = size
-            self._stream.width, self._stream.height = (side + side % 2 for side in size)
+            codec = self._stream.codec_context
+            codec.width, codec.height = (side + side % 2 for side in size)
         elif size != self._size:
             image = cv2.resize(image, self._size)
         columns, rows = self._size

@@ -73,8 +73,8 @@ def write_counter(path, stamps=range(100), rotation=0):
     codec, options = CONTAINERS[path.name]
     with av.open(str(path), "w", options=options) as file:
         stream = file.add_stream(codec, 25, options={"g": "10"})
-        stream.width, stream.height = 96, 64
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.codec_context.width, stream.codec_context.height = 96, 64
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if rotation:
             stream.set_display_rotation(rotation)
         for stamp in stamps:
@@ -155,3 +155,10 @@ assert "av" not in sys.modules
 assert len(list(open_recording(Path({str(video)!r})).frames())) == 1
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_tag_that_is_not_utf8_is_no_obstacle(tmp_path):
+    path = write_video(tmp_path / "a.mp4", [plain()] * 3)
+    assert b"VideoHandler" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert len(list(open_recording(path).frames())) == 3

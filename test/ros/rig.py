@@ -48,8 +48,12 @@ def clip(stamps, first=0, **view):
 
 
 def library_labels(frames, **settings):
+    """With each stamp rounded as in a message, since a nanosecond can tip a tie between classes."""
     smoother = Smoother(**settings)
-    return [smoother.update(image, scores, stamp=stamp).labels for image, scores, stamp in frames]
+    return [
+        smoother.update(image, scores, stamp=seconds_of(header(stamp).stamp)).labels
+        for image, scores, stamp in frames
+    ]
 
 
 def same(arrays, others):
